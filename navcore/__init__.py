@@ -1,0 +1,1 @@
+"""Scenes, routes, spans, metrics and their file formats. Needs neither Django nor torch."""

@@ -1,0 +1,32 @@
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from navcore.errors import InputError
+from navcore.scenes import Scene
+from navcore.spans import Span
+
+
+@dataclass(frozen=True)
+class Task:
+    """An instruction and the route that it describes."""
+
+    instr_id: str
+    path_id: str
+    scan: str
+    path: tuple[str, ...]
+    heading: float
+    instruction: str
+    language: str = ""  # a BCP 47 tag, where the file gives one
+    spans: tuple[tuple[int, int], ...] | None = None  # the phrases to judge; None leaves that to the phrase finder
+    gold: tuple[Span, ...] | None = None  # the hallucinations and their corrections; None is unlabelled, () is correct
+    highlights: Mapping[str, tuple[Span, ...]] = field(default_factory=dict)  # from markup, by the name of its source
+
+
+def check_route(task: Task, scenes: Mapping[str, Scene]) -> list[int]:
+    """The route's viewpoints as indices of its scene. Refuses a route that cannot be walked or scored."""
+    if task.scan not in scenes:
+        raise InputError(f"scene {task.scan} is not among the scenes")
+    steps = scenes[task.scan].walk(task.path)
+    if len(steps) < 2:
+        raise InputError("the route has only a start and no goal, as in R2R's test split, so it cannot be scored")
+    return steps
