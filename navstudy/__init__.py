@@ -1,0 +1,1 @@
+"""The navstudy site: a Django project and its one app."""

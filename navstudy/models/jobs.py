@@ -1,0 +1,37 @@
+from django.db import models
+from django.utils import timezone
+
+from navstudy.models.studies import Study
+from navstudy.models.tasks import TaskSet
+
+
+class Job(models.Model):
+    """The row is the truth about a job; a message on the queue only wakes a worker."""
+
+    class Kind(models.TextChoices):
+        ANNOTATE = "annotate", "Running the detector"
+
+    class Status(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+
+    kind = models.CharField(max_length=20, choices=Kind)
+    study = models.ForeignKey(Study, models.CASCADE, null=True, related_name="jobs")
+    task_set = models.ForeignKey(TaskSet, models.CASCADE, null=True, related_name="jobs")
+    arguments = models.JSONField(default=dict)
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    stage = models.CharField(max_length=200, default="Waiting for a worker")
+    done = models.PositiveIntegerField(default=0)
+    total = models.PositiveIntegerField(default=0)
+    error = models.TextField(blank=True)
+    touched_at = models.DateTimeField(default=timezone.now)  # last sent to the queue, or last heard from its worker
+
+    class Meta:
+        ordering = ["id"]
+
+    @property
+    def pending(self) -> bool:
+        return self.status in (self.Status.QUEUED, self.Status.RUNNING)

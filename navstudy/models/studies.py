@@ -1,0 +1,71 @@
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from django.conf import settings
+from django.db import models
+
+from navstudy.models.tasks import Task
+
+if TYPE_CHECKING:
+    from navstudy.models.config import ConditionConfig, StudyConfig
+
+
+class Study(models.Model):
+    class Status(models.TextChoices):
+        DRAFT = "draft"
+        PREPARING = "preparing"  # launched, and waiting for the detector
+        OPEN = "open"
+        PAUSED = "paused"
+        CLOSED = "closed"
+
+    slug = models.SlugField(unique=True)
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    shared_with = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="+")
+    status = models.CharField(max_length=10, choices=Status, default=Status.DRAFT)
+    stored_config = models.JSONField()
+    imported = models.BooleanField(default=False)  # its trials were run elsewhere
+    created_at = models.DateTimeField(auto_now_add=True)
+    launched_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.slug
+
+    @cached_property
+    def config(self) -> "StudyConfig":
+        from navstudy.models.config import StudyConfig  # commands that need no study start faster without pydantic
+
+        return StudyConfig.model_validate(self.stored_config)
+
+
+class Condition(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="conditions")
+    number = models.PositiveSmallIntegerField()  # its place in the study's config
+    name = models.CharField(max_length=100)
+    ready = models.BooleanField(default=False)  # its stimuli exist
+    detector = models.JSONField(null=True)  # {version, threshold} behind its highlights
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_condition_in_each_place")]
+
+    @property
+    def config(self) -> "ConditionConfig":
+        return self.study.config.conditions[self.number]
+
+
+class Stimulus(models.Model):
+    """A task as one condition shows it. Rows are never changed, so whatever derives from one can be cached."""
+
+    class Role(models.TextChoices):
+        PRACTICE = "practice"
+        ROUTE = "route"
+        CHECK = "check"
+
+    condition = models.ForeignKey(Condition, models.CASCADE, related_name="stimuli")
+    task = models.ForeignKey(Task, models.PROTECT, related_name="stimuli")
+    role = models.CharField(max_length=10, choices=Role)
+    highlights = models.JSONField(default=list)
+    gold = models.JSONField(null=True)  # the task's gold labels at the time
+
+    class Meta:
+        ordering = ["id"]
