@@ -1,0 +1,1 @@
+"""Plans, labels and renders furnished houses as scenes."""
