@@ -90,8 +90,8 @@ def _scatter(plan: Plan, floor: int, fixed: list[Point], obstacles: list[Rect], 
     for room in rooms:
         x0, y0, x1, y1 = room.inside.grown(-0.5)
         darts = [(rng.uniform(x0, x1), rng.uniform(y0, y1)) for _ in range(round(8 * room.rect.area))]
-        for point, blocked in zip(darts, crossings(darts, darts, roomy).any(axis=1), strict=True):
-            if not blocked and all(math.dist(point, other) >= SPACING for other in points):
+        for point, hits in zip(darts, crossings(darts, darts, roomy), strict=True):
+            if not hits.any() and all(math.dist(point, other) >= SPACING for other in points):
                 points.append(point)
     return points
 
@@ -102,8 +102,8 @@ def _edges(points: list[Point], obstacles: list[Rect]) -> list[tuple[int, int]]:
     if not close:
         return []
     ends = np.array(points)[np.array(close)]  # [pairs, 2 ends, xy]
-    blocked = crossings(ends[:, 0], ends[:, 1], [rect.grown(WALKING_CLEARANCE) for rect in obstacles]).any(axis=1)
-    return list(itertools.compress(close, ~blocked))
+    blocked = crossings(ends[:, 0], ends[:, 1], [rect.grown(WALKING_CLEARANCE) for rect in obstacles])
+    return [pair for pair, hits in zip(close, blocked, strict=True) if not hits.any()]
 
 
 def _connected(plan: Plan, viewpoints: list[Viewpoint], required: list[Viewpoint]) -> list[Viewpoint]:

@@ -11,7 +11,7 @@ from tools.houses.structure import shell
 
 SIGHT = 5.0
 SMALLEST_ANGLE = 0.1
-# Where sight lines aim, as fractions of an object's box. Two must arrive, so that a sliver past a door frame is not seen.
+# Where sight lines aim, as fractions of an object's box. Two must arrive: a sliver past a door is not enough.
 TARGETS = np.array([(0.5, 0.5, 0.6), (0.2, 0.2, 0.9), (0.2, 0.8, 0.9), (0.8, 0.2, 0.9), (0.8, 0.8, 0.9)])
 STAIR_TARGETS = np.array([(0.5, along, along + 0.08) for along in (0.05, 0.2, 0.5, 0.8, 0.95)])
 

@@ -62,7 +62,7 @@ def named(name: str) -> Any:
 def restyled(imported: Any) -> Any:
     """An imported material in the house's style. A texture whose file is missing gives way to the plain colour."""
     inputs = imported.node_tree.nodes["Principled BSDF"].inputs
-    colour: Any = tuple(min(0.85, channel**1.8) for channel in inputs["Base Color"].default_value[:3]) + (1.0,)
+    colour: Any = (*(min(0.85, channel**1.8) for channel in inputs["Base Color"].default_value[:3]), 1.0)
     for link in inputs["Base Color"].links:
         if (image := getattr(link.from_node, "image", None)) and image.size[0]:
             image.pack()

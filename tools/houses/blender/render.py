@@ -15,7 +15,7 @@ from tools.houses.blender.stage import build_stage
 from tools.houses.folder import image_path, missing_panoramas
 from tools.houses.house import House
 
-WEBP_QUALITY = 88
+WEBP_QUALITY = 87
 
 
 def render_house(house: House, folder: Path, *, width: int, samples: int, libraries: Path) -> None:
@@ -52,6 +52,7 @@ def _configure(scene: Any, width: int, samples: int) -> None:
     scene.render.image_settings.file_format = "TIFF"
     scene.render.image_settings.tiff_codec = "NONE"
     scene.view_settings.view_transform = "Khronos PBR Neutral"
+    scene.view_settings.exposure = 0.25
 
     cycles = scene.cycles
     cycles.samples, cycles.use_adaptive_sampling, cycles.use_auto_tile = samples, False, False

@@ -52,7 +52,7 @@ def _hang_curtains(plan: Plan, furniture: Furniture) -> None:
 
 
 def _plant_garden(footprint: Rect, furniture: Furniture, rng: random.Random) -> None:
-    for model, distance, spacing in (("hedge", 4.5, 1.2), ("poplar", 7, 5.0), ("tree", 11, 5.5)):
+    for model, distance, spacing in (("hedge", 5.5, 1.7), ("poplar", 7, 5.0), ("tree", 11, 5.5)):
         ring = footprint.grown(distance)
         corners = [(ring.x0, ring.y0), (ring.x1, ring.y0), (ring.x1, ring.y1), (ring.x0, ring.y1)]
         for side, ((x0, y0), (x1, y1)) in enumerate(zip(corners, corners[1:] + corners[:1], strict=True)):
