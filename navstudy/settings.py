@@ -62,6 +62,7 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 REDIS_URL = os.environ.get("REDIS_URL", "")
+DETECTOR_MODEL = Path(folder).resolve() if (folder := os.environ.get("NAVSTUDY_DETECTOR")) else None
 
 INSTALLED_APPS = [
     "navstudy",

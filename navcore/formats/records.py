@@ -73,7 +73,7 @@ def number_field(record: Record, key: str) -> float:
 def list_field(record: Record, key: str, kind: type = object) -> list[Any]:
     value = required(record, key)
     if not isinstance(value, list) or not all(isinstance(item, kind) for item in value):
-        of = {str: " of strings", dict: " of objects", list: " of lists"}.get(kind, "")
+        of = {"str": " of strings", "dict": " of objects", "list": " of lists"}.get(kind.__name__, "")
         raise InputError(f"{key} should be a list{of}, not {brief(value)}")
     return value
 

@@ -1,0 +1,35 @@
+import os
+import threading
+import time
+import warnings
+from argparse import SUPPRESS, ArgumentParser
+from typing import Any
+
+from celery.exceptions import SecurityWarning
+
+from navstudy.management import base
+
+
+class Command(base.Command):
+    help = "Run a Celery worker. `serve` and `demo` start one themselves."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--parent", type=int, help=SUPPRESS)
+
+    def run(self, **options: Any) -> None:
+        if options["parent"]:
+            os.nice(10)  # on one machine, participants come before jobs
+            threading.Thread(target=_leave_with, args=[options["parent"]], daemon=True).start()
+        from navstudy.worker.tasks import app
+
+        os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
+        warnings.filterwarnings("ignore", category=SecurityWarning)  # about running as root; messages are only JSON ids
+        quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat", "--loglevel=ERROR"]
+        app.worker_main(["--quiet", "worker", "--pool=solo", *quiet])
+
+
+def _leave_with(parent: int) -> None:
+    """A killed web process cannot stop its worker. The unfinished job is requeued by the next one."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(0)

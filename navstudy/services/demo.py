@@ -1,0 +1,30 @@
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from navcore.formats.scenes import SceneFolder
+from navcore.formats.tasks import read_tasks
+from navstudy.models import Study
+from navstudy.services import studies
+from navstudy.services.accounts import ensure_user
+from navstudy.services.scenes import Progress, import_scenes
+from navstudy.services.study_file import read_study_file
+from navstudy.services.tasks import import_tasks
+
+FOLDER = settings.PACKAGE / "demo"
+RESEARCHER = "demo"
+
+
+def ensure_demo(progress: Progress) -> tuple[Study, User]:
+    """Make the demo study unless the home has it. If the detector failed last time, it is tried again."""
+    config = read_study_file(FOLDER / "study.toml")
+    researcher = User.objects.filter(username=RESEARCHER).first() or ensure_user(RESEARCHER, admin=True)
+    if study := Study.objects.filter(slug=config.slug).first():
+        if study.conditions.filter(ready=False).exists():
+            studies.prepare(study)
+        return study, researcher
+    import_scenes(list(SceneFolder(FOLDER).values()), progress)
+    with transaction.atomic():
+        import_tasks(read_tasks(FOLDER / "tasks.json"), config.tasks)
+        import_tasks(read_tasks(FOLDER / "practice.json"), str(config.practice))
+        return studies.launch(studies.create_study(config, researcher)), researcher

@@ -1,0 +1,58 @@
+"""Fixes what each condition shows, so that no model runs, and no label can change, while people are navigating."""
+
+from navcore.highlights import choose_highlights
+from navcore.spans import Span
+from navstudy.models import Condition, Stimulus, Study, Task
+from navstudy.models.config import DETECTOR, GOLD, ConditionConfig
+from navstudy.services.preflight import study_tasks
+from navstudy.services.tasks import dump_spans, load_spans
+
+
+def freeze_conditions(study: Study) -> bool:
+    """Make the stimuli of each condition that lacks them and can have them. Says whether all are now ready."""
+    config, sets = study.config, study_tasks(study.config)
+    all_ready = True
+    for condition in study.conditions.filter(ready=False):
+        settings = config.conditions[condition.number]
+        tasks = sets[config.source(settings)]
+        if settings.highlights == DETECTOR and not _take_detector(condition, settings, tasks):
+            all_ready = False
+            continue
+        stimuli = [
+            Stimulus(
+                condition=condition,
+                task=task,
+                role=Stimulus.Role.ROUTE,
+                highlights=dump_spans(_highlights(task, settings, condition)),
+                gold=task.gold,
+            )
+            for task in tasks
+        ]
+        for role, name in ((Stimulus.Role.PRACTICE, config.practice), (Stimulus.Role.CHECK, config.check_tasks)):
+            stimuli += [Stimulus(condition=condition, task=task, role=role) for task in (sets[name] if name else [])]
+        Stimulus.objects.bulk_create(stimuli, batch_size=2000)
+        condition.ready = True
+        condition.save()
+    return all_ready
+
+
+def _take_detector(condition: Condition, settings: ConditionConfig, tasks: list[Task]) -> bool:
+    """A condition needs every task judged, and all by one version of the detector."""
+    detections = [task.detection for task in tasks if task.detection]
+    if len(detections) < len(tasks) or len({detection["version"] for detection in detections}) != 1:
+        return False
+    threshold = detections[0]["threshold"] if settings.threshold is None else settings.threshold
+    condition.detector = {"version": detections[0]["version"], "threshold": threshold}
+    return True
+
+
+def _highlights(task: Task, settings: ConditionConfig, condition: Condition) -> list[Span]:
+    if condition.detector and task.detection:
+        spans = load_spans(task.detection["spans"])
+        chosen = choose_highlights(task.instruction, spans, condition.detector["threshold"], settings.max_highlights)
+    else:
+        spans = load_spans(
+            (task.gold if settings.highlights == GOLD else task.highlights.get(settings.highlights)) or []
+        )
+        chosen = choose_highlights(task.instruction, spans, cap=settings.max_highlights, merge=False)
+    return chosen if settings.suggestions else [Span(span.start, span.end, (), span.probability) for span in chosen]

@@ -1,0 +1,74 @@
+"""What must be true of a study's tasks before anyone is paid to walk them."""
+
+from collections.abc import Iterator
+
+from navstudy.models import Scene, Task
+from navstudy.models.config import DETECTOR, GOLD, NO_HIGHLIGHTS, ConditionConfig, StudyConfig
+
+
+def task_set_names(config: StudyConfig) -> list[str]:
+    names = [*map(config.source, config.conditions), config.practice, config.check_tasks]
+    return list(dict.fromkeys(filter(None, names)))
+
+
+def study_tasks(config: StudyConfig) -> dict[str, list[Task]]:
+    """The tasks of each set that the study names; none for a set that does not exist."""
+    return {name: list(Task.objects.filter(task_set__name=name)) for name in task_set_names(config)}
+
+
+def launch_problems(config: StudyConfig) -> list[str]:
+    sets = study_tasks(config)
+    if unknown := [name for name, tasks in sets.items() if not tasks]:
+        return [f"there is no task set named {name}; import it first" for name in unknown]
+    scene_ids = {task.scene_id for tasks in sets.values() for task in tasks}
+    bare = Scene.objects.filter(id__in=scene_ids, panoramas={}).order_by("name").values_list("name", flat=True)
+    problems = [f"scene {name} has no panoramas; import its images" for name in bare]
+    problems += _route_problems(config, sets)
+    for condition in config.conditions:
+        problems += _highlight_problems(condition, sets[config.source(condition)])
+    count = len(config.conditions)
+    if config.quota and config.quota % count:
+        problems.append(
+            f"a quota of {config.quota} cannot be shared evenly among {count} conditions; "
+            f"use {config.quota + count - config.quota % count}"
+        )
+    if config.design == "within" and config.routes_per_participant < count:
+        problems.append(f"to see all {count} conditions, each participant needs at least {count} routes")
+    return list(dict.fromkeys(problems))
+
+
+def _route_problems(config: StudyConfig, sets: dict[str, list[Task]]) -> Iterator[str]:
+    sources = list(dict.fromkeys(map(config.source, config.conditions)))
+    routes = {task.route: task for name in sources for task in sets[name]}
+    for name in sources:
+        if absent := routes.keys() - {task.route for task in sets[name]}:
+            yield f"task set {name} has no instruction for the route of {routes[min(absent)].instr_id}"
+    if config.routes_per_participant > len(routes):
+        yield (
+            f"routes_per_participant is {config.routes_per_participant}, but the tasks have {len(routes)} distinct "
+            "routes and nobody may see one twice"
+        )
+    for name in filter(None, [config.practice, config.check_tasks]):
+        if shared := [task for task in sets[name] if task.route in routes]:
+            yield f"task {shared[0].instr_id} of {name} has a route that the study uses elsewhere"
+        routes |= {task.route: task for task in sets[name]}
+
+
+def _highlight_problems(condition: ConditionConfig, tasks: list[Task]) -> Iterator[str]:
+    source = condition.highlights
+    if source in (NO_HIGHLIGHTS, DETECTOR):
+        return
+    if source == GOLD and (unlabelled := [task for task in tasks if task.gold is None]):
+        yield f"condition {condition.name} shows gold labels, but task {unlabelled[0].instr_id} has none"
+        return
+    imported = sorted({name for task in tasks for name in task.highlights})
+    if source != GOLD and source not in imported:
+        known = ", ".join([NO_HIGHLIGHTS, DETECTOR, GOLD, *imported])
+        yield f"condition {condition.name} takes highlights from {source}; its tasks offer {known}"
+        return
+    for task in tasks if condition.suggestions else []:
+        for span in (task.gold if source == GOLD else task.highlights.get(source)) or []:
+            if not span["suggestions"]:
+                words = task.instruction[span["start"] : span["end"]]
+                yield f"condition {condition.name} shows suggestions, but “{words}” in task {task.instr_id} has none"
+                return

@@ -1,0 +1,119 @@
+"""HEAR's released trials, stored as a closed study. They were published without times, so their events have none."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from navcore.errors import InputError, naming
+from navcore.formats.hear import ReleasedTrial
+from navcore.tasks import Task as CoreTask
+from navstudy.models import Event, Participant, Stimulus, Study, Trial
+from navstudy.models.config import NO_HIGHLIGHTS
+from navstudy.services.freezing import freeze_conditions
+from navstudy.services.staging import Stage, stage_of
+from navstudy.services.studies import create_study
+from navstudy.services.study_file import parse_config
+from navstudy.services.tasks import import_tasks
+from navstudy.services.trial_log import LOGGED, Refused
+from navstudy.services.trials import scored_fields, take
+
+TOLERANCE = 1e-6
+
+
+@transaction.atomic
+def import_results(tasks: Sequence[CoreTask], released: Sequence[ReleasedTrial], slug: str) -> tuple[Study, list[str]]:
+    """The study, and a line for each trial whose walk does not give its published scores."""
+    if not released:
+        raise InputError("holds no trials")
+    names = list(dict.fromkeys(trial.condition for trial in released))
+    conditions = [_condition(name, [trial for trial in released if trial.condition == name]) for name in names]
+    by_worker: dict[str, list[ReleasedTrial]] = {}
+    for trial in released:
+        by_worker.setdefault(trial.worker, []).append(trial)
+    sizes = sorted(map(len, by_worker.values()))
+    values = {"slug": slug, "title": slug, "tasks": f"{slug} tasks", "routes_per_participant": sizes[len(sizes) // 2]}
+    config = parse_config(values | {"conditions": conditions})
+    import_tasks(tasks, config.tasks)
+    study = create_study(config)
+    study.status, study.imported, study.launched_at = Study.Status.CLOSED, True, timezone.now()
+    study.save()
+    freeze_conditions(study)
+
+    rows = Stimulus.objects.filter(condition__study=study)
+    stimuli = {
+        (name, instr_id): pk for pk, name, instr_id in rows.values_list("id", "condition__name", "task__instr_id")
+    }
+    condition_ids = dict(study.conditions.values_list("name", "id"))
+    differences = []
+    for worker, trials in by_worker.items():
+        seen = {trial.condition for trial in trials}
+        participant = Participant.objects.create(
+            study=study,
+            external_id=worker,
+            condition_id=condition_ids[seen.pop()] if len(seen) == 1 else None,
+            status=Participant.Status.COMPLETED,
+            joined_at=None,
+        )
+        for number, source in enumerate(trials, 1):
+            place = f"{source.condition}, {source.task.instr_id}, worker {worker}"
+            with naming(place):
+                stimulus_id = stimuli[source.condition, source.task.instr_id]
+                row = _store(Trial(participant=participant, stimulus_id=stimulus_id, number=number), source)
+            if changed := [
+                f"{metric} {getattr(row, metric):.4g} (published {value:.4g})"
+                for metric, value in source.published.items()
+                if abs(getattr(row, metric) - value) > TOLERANCE
+            ]:
+                differences.append(f"{place}: its path gives {', '.join(changed)}")
+    return study, differences
+
+
+def _condition(name: str, trials: list[ReleasedTrial]) -> dict[str, Any]:
+    shown = [trial for trial in trials if trial.highlights]
+    return {
+        "name": name,
+        "highlights": next(iter(shown[0].task.highlights)) if shown else NO_HIGHLIGHTS,
+        "max_highlights": max([3, *(len(trial.highlights) for trial in shown)]),
+        "suggestions": any(span.suggestions for trial in shown for span in trial.highlights),
+    }
+
+
+def _store(trial: Trial, source: ReleasedTrial) -> Trial:
+    stage = stage_of(trial.stimulus_id)
+    progress = stage.new_progress()
+    try:
+        events = [
+            take(trial, stage, progress, LOGGED.validate_python({"seq": seq, "t": 0} | event))
+            for seq, event in enumerate(_events(stage, source))
+        ]
+    except Refused as error:
+        raise InputError(str(error)) from None
+    progress.phase, progress.ratings = "done", source.ratings
+    for name, value in scored_fields(stage, events).items():
+        setattr(trial, name, value)
+    trial.progress, trial.checks, trial.finished = vars(progress), source.checks, True
+    trial.save()
+    for event in events:
+        event.t = None
+    Event.objects.bulk_create(events)
+    return trial
+
+
+def _events(stage: Stage, source: ReleasedTrial) -> Iterator[dict[str, Any]]:
+    if not source.path or source.path[0] != stage.task.path[0]:
+        raise InputError("the walk does not begin at the route's start")
+    for viewpoint in stage.scene.walk(source.path)[1:]:
+        yield {"kind": "move", "to": viewpoint}
+    # The file does not tell an untouched highlight from one whose original was chosen, so neither is an event.
+    for number, (span, words) in enumerate(zip(stage.highlights, source.choices, strict=False)):
+        if words is None:
+            yield {"kind": "choose", "highlight": number, "choice": "none"}
+        elif words in span.suggestions:
+            yield {"kind": "choose", "highlight": number, "choice": span.suggestions.index(words)}
+        elif words != span.text(stage.task.instruction):
+            raise InputError(f"the correction {words!r} is not among the highlight's top three suggestions")
+    yield {"kind": "stop"}
+    if source.ratings.keys() == stage.rules.scales.keys():
+        yield {"kind": "rate", "answers": source.ratings}

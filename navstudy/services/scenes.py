@@ -1,0 +1,129 @@
+"""Scenes in the database, and their panoramas on disk."""
+
+import multiprocessing
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import asdict, replace
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+from django.conf import settings
+from django.db import transaction
+
+from navcore import scenes as core
+from navcore.errors import InputError
+from navcore.tiles import cut_tiles, tiled_source
+from navstudy.models import Scene, Stimulus, Task
+
+Progress = Callable[[int, int], None]
+
+
+def import_scenes(scenes: Sequence[core.Scene], progress: Progress = lambda done, total: None) -> list[Scene]:
+    """Store all of the scenes or none. Tiles that were cut before an interruption are kept and not cut again."""
+    for scene in scenes:
+        _check(scene, Scene.objects.filter(name=scene.name).first())
+    sources = [source for scene in scenes for source in scene.panoramas.values()]
+    tiles = []
+    if sources:
+        # Spawned rather than forked: a fork would share this process's database connection.
+        pool = ProcessPoolExecutor(min(len(sources), os.cpu_count() or 1), multiprocessing.get_context("spawn"))
+        try:
+            for folder, grid in pool.map(partial(cut_tiles, root=settings.PANORAMA_ROOT), sources):
+                tiles.append([folder, grid])
+                progress(len(tiles), len(sources))
+        finally:
+            pool.shutdown(cancel_futures=True)
+    stored = iter(tiles)
+    with transaction.atomic():
+        return [_store(scene, {viewpoint: next(stored) for viewpoint in scene.panoramas}) for scene in scenes]
+
+
+@lru_cache(maxsize=128)
+def load_scene(scene_id: int, revision: int) -> core.Scene:
+    """The graph and labels, without panoramas. `revision` only keys the cache."""
+    row = Scene.objects.get(id=scene_id)
+    return core.Scene(
+        name=row.name,
+        viewpoints=tuple(row.graph["viewpoints"]),
+        positions=np.array(row.graph["positions"], dtype=float),
+        heights=tuple(row.graph["heights"]),
+        links=tuple(map(tuple, row.graph["links"])),
+        labels={name: core.Labels(entry["room"], tuple(entry["objects"])) for name, entry in row.labels.items()},
+    )
+
+
+class StoredScenes(Mapping[str, core.Scene]):
+    """The imported scenes by name, each read when it is first wanted."""
+
+    def __init__(self, *, with_panoramas: bool = False) -> None:
+        self._rows = {name: (pk, rev) for name, pk, rev in Scene.objects.values_list("name", "id", "revision")}
+        self._with_panoramas = with_panoramas
+        self._scenes: dict[str, core.Scene] = {}
+
+    def id_of(self, name: str) -> int:
+        return self._rows[name][0]
+
+    def __getitem__(self, name: str) -> core.Scene:
+        if name not in self._scenes:
+            scene = load_scene(*self._rows[name])
+            if self._with_panoramas:
+                stored = Scene.objects.values_list("panoramas", flat=True).get(name=name)
+                sources = {at: tiled_source(settings.PANORAMA_ROOT / key, grid) for at, (key, grid) in stored.items()}
+                scene = replace(scene, panoramas=sources)
+            self._scenes[name] = scene
+        return self._scenes[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._rows)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+
+def _graph(scene: core.Scene) -> dict[str, Any]:
+    return {
+        "viewpoints": list(scene.viewpoints),
+        "positions": scene.positions.tolist(),
+        "heights": list(scene.heights),
+        "links": [list(near) for near in scene.links],
+    }
+
+
+def _check(scene: core.Scene, row: Scene | None) -> None:
+    missing = [viewpoint for viewpoint in scene.viewpoints if viewpoint not in scene.panoramas]
+    if scene.panoramas and missing:
+        raise InputError(
+            f"scene {scene.name}: {len(missing)} of its {len(scene.viewpoints)} viewpoints lack a whole panorama, "
+            f"such as {missing[0]}"
+        )
+    if row and row.graph != _graph(scene) and row.tasks.exists():
+        raise InputError(
+            f"scene {scene.name}: its graph differs from the imported one, which tasks are scored on; "
+            "import it under another name"
+        )
+
+
+def _store(scene: core.Scene, panoramas: dict[str, list[Any]]) -> Scene:
+    """Importing a graph again without its images or labels keeps the ones that it has."""
+    graph = _graph(scene)
+    labels = {name: asdict(entry) | {"objects": list(entry.objects)} for name, entry in scene.labels.items()}
+    row, created = Scene.objects.select_for_update().get_or_create(
+        name=scene.name, defaults={"graph": graph, "panoramas": panoramas, "labels": labels}
+    )
+    _check(scene, row)
+    if row.graph == graph:
+        panoramas, labels = panoramas or row.panoramas, labels or row.labels
+    if created or (row.graph, row.panoramas, row.labels) == (graph, panoramas, labels):
+        return row
+    launched = Stimulus.objects.filter(task__scene=row, condition__study__launched_at__isnull=False)
+    if row.panoramas and row.panoramas != panoramas and launched.exists():
+        raise InputError(
+            f"scene {scene.name}: its panoramas differ from the ones that a launched study shows; "
+            "import it under another name"
+        )
+    row.graph, row.panoramas, row.labels, row.revision = graph, panoramas, labels, row.revision + 1
+    row.save()
+    Task.objects.filter(scene=row).update(detection=None)  # the detector's evidence has changed
+    return row

@@ -1,0 +1,45 @@
+"""From a TOML file, or a form's values, to a checked study configuration."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from django.utils.text import slugify
+from pydantic import ValidationError
+
+from navcore.errors import InputError, naming
+from navcore.formats.text import read_text
+from navstudy.models.config import HEAR_CONDITIONS, StudyConfig
+
+
+def read_study_file(path: Path) -> StudyConfig:
+    with naming(path):
+        try:
+            values = tomllib.loads(read_text(path))
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise InputError(f"is not valid TOML ({error})") from None
+        values = _lower_keys(values)
+        slug = values.get("slug", slugify(path.stem))
+        return parse_config({"slug": slug, "title": slug, "conditions": HEAR_CONDITIONS} | values)
+
+
+def parse_config(values: dict[str, Any]) -> StudyConfig:
+    try:
+        return StudyConfig.model_validate(values)
+    except ValidationError as invalid:
+        error = max(invalid.errors(), key=lambda error: error["type"] == "extra_forbidden")  # a typo explains the rest
+    place = " ".join(f"#{part + 1}" if isinstance(part, int) else part for part in error["loc"])
+    known = {"extra_forbidden": "is not a setting; see docs/studies.md", "missing": "is missing"}
+    cause = known.get(error["type"]) or error["msg"].removeprefix("Value error, ")
+    raise InputError(f"{place}: {cause}" if place else cause)
+
+
+def _lower_keys(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_lower_keys(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    lowered = {key.strip().lower(): _lower_keys(item) for key, item in value.items()}
+    if len(lowered) < len(value):
+        raise InputError("gives one key twice, in different letter cases")
+    return lowered

@@ -1,0 +1,1 @@
+"""Celery tasks: the only part of the site that runs models."""

@@ -1,0 +1,60 @@
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from django.db import DatabaseError, close_old_connections, connection, transaction
+
+from navcore.errors import InputError
+from navstudy.celery_app import app
+from navstudy.models import Job
+from navstudy.services import jobs, studies
+from navstudy.worker.annotate import annotate
+
+log = logging.getLogger(__name__)
+
+RUNNERS = {Job.Kind.ANNOTATE: annotate}
+
+
+@app.task(name="run_job")
+def run_job(job_id: int) -> None:
+    close_old_connections()
+    job = jobs.claim(job_id)
+    if job is None:
+        return
+    try:
+        if job.attempts > jobs.MAX_ATTEMPTS:
+            raise InputError(
+                f"The worker stopped {jobs.MAX_ATTEMPTS} times during this job. It may be short of memory."
+            )
+        with _heartbeat(job):
+            status, message = Job.Status.DONE, RUNNERS[Job.Kind(job.kind)](job)
+    except InputError as error:
+        status, message = Job.Status.FAILED, str(error)
+    except Exception as error:
+        log.exception("Job %s failed", job_id)
+        status, message = Job.Status.FAILED, f"{type(error).__name__}: {error}"
+    with transaction.atomic():
+        jobs.report(job, status=status, error=message)
+        if job.kind == Job.Kind.ANNOTATE and job.study:
+            studies.detector_finished(job.study)
+
+
+@contextmanager
+def _heartbeat(job: Job) -> Iterator[None]:
+    """A job that falls silent is given to another worker, and loading a model can take longer than that."""
+    over = threading.Event()
+
+    def beat() -> None:
+        while not over.wait(jobs.HEARTBEAT_SECONDS):
+            with suppress(DatabaseError):
+                jobs.report(job)
+            connection.close()
+
+    thread = threading.Thread(target=beat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        over.set()
+        thread.join()
