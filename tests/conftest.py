@@ -1,8 +1,27 @@
+import atexit
 import os
+import shutil
+import tempfile
 from pathlib import Path
 
+import django
 import pytest
 from hypothesis import HealthCheck, settings
+
+# The tests get a home of their own, and never the database or queue that the environment names for real use.
+os.environ["NAVSTUDY_HOME"] = tempfile.mkdtemp(prefix="navstudy-tests-")
+atexit.register(shutil.rmtree, os.environ["NAVSTUDY_HOME"], ignore_errors=True)
+os.environ.update(
+    DATABASE_URL=os.environ.get("NAVSTUDY_TEST_DATABASE_URL", ""),
+    REDIS_URL=os.environ.get("NAVSTUDY_TEST_REDIS_URL", ""),
+    NAVSTUDY_URL="",
+    NAVSTUDY_DETECTOR="",
+    DJANGO_SETTINGS_MODULE="navstudy.settings",
+    DJANGO_ALLOW_ASYNC_UNSAFE="1",  # Playwright runs an event loop on the tests' thread
+)
+django.setup()
+
+pytest_plugins = ["tests.support.fixtures"]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)

@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+BUNDLE := static/dist/walk.js
+FRONT_END := $(shell find static/src -type f) static/build.mjs
+
+.PHONY: install demo test lint bench
+
+install: .venv/installed $(BUNDLE)
+
+demo: install
+	@$(BIN)/python manage.py demo $(if $(PORT),--port $(PORT))
+
+test: install .venv/chromium
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	npm run --silent lint
+
+bench: install .venv/chromium
+	$(BIN)/python -m benchmarks $(ARGS)
+
+# The package includes the bundle, so that comes first.
+.venv/installed: pyproject.toml requirements.txt | $(BUNDLE)
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --requirement requirements.txt
+	touch $@
+
+.venv/chromium: | .venv/installed
+	test -n "$$NAVSTUDY_CHROMIUM" || command -v chromium || command -v chromium-browser || $(BIN)/playwright install chromium
+	touch $@
+
+node_modules/installed: package.json package-lock.json
+	npm ci --no-audit --no-fund
+	touch $@
+
+$(BUNDLE): node_modules/installed $(FRONT_END)
+	npm run --silent build

@@ -1,0 +1,28 @@
+from django import template
+from django.utils.safestring import SafeString, mark_safe
+from markdown_it import MarkdownIt
+
+register = template.Library()
+
+# Raw HTML is escaped and unsafe link schemes are dropped. Images are off because they would call other hosts.
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+
+
+@register.filter
+def markdown(text: str) -> SafeString:
+    return mark_safe(_MARKDOWN.render(text))
+
+
+@register.filter
+def markdown_line(text: str) -> SafeString:
+    return mark_safe(_MARKDOWN.renderInline(text))
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    return "–" if share is None else f"{share:.0%}"
+
+
+@register.filter
+def fixed(number: float | None, places: int = 2) -> str:
+    return "–" if number is None else f"{number:,.{places}f}"

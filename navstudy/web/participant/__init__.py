@@ -1,0 +1,1 @@
+"""What participants reach. Nothing here may reveal a goal, a reference path, a label, a score or a condition."""

@@ -1,0 +1,21 @@
+"""One cookie for each study holds the browser's token. It is set before consent, so that consenting twice, by a double
+click or in two tabs, makes one participant. It is signed, so that nobody can choose a guessable token."""
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+
+from navstudy.models import Study
+
+LIFETIME = 90 * 24 * 3600
+
+
+def token_in(request: HttpRequest, study: Study) -> str:
+    return request.get_signed_cookie(f"study_{study.id}", "") or ""
+
+
+def with_token(response: HttpResponse, study: Study, token: str) -> HttpResponse:
+    secure = settings.SESSION_COOKIE_SECURE
+    response.set_signed_cookie(
+        f"study_{study.id}", token, max_age=LIFETIME, httponly=True, samesite="Lax", secure=secure
+    )
+    return response

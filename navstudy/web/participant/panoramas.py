@@ -1,0 +1,42 @@
+from functools import lru_cache
+
+from django.conf import settings
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.views.decorators.http import require_safe
+
+from navstudy.models import Scene, Study
+from navstudy.services.preflight import task_set_names
+from navstudy.web.participant.cookies import token_in
+
+
+@login_not_required
+@require_safe
+def panorama(request: HttpRequest, slug: str, folder: str, name: str) -> HttpResponse:
+    """Scene licences forbid publication, so images go only to researchers and to the study's own participants."""
+    study = get_object_or_404(Study.objects.defer("stored_config"), slug=slug)
+    enrolled = study.participants.filter(token=token_in(request, study)).exists() and folder in _folders(study)
+    if not enrolled and not isinstance(request.user, User):
+        raise PermissionDenied
+    return image_response(folder, name)
+
+
+def image_response(folder: str, name: str) -> HttpResponse:
+    try:
+        content = (settings.PANORAMA_ROOT / folder / f"{name}.webp").read_bytes()
+    except FileNotFoundError:
+        raise Http404 from None
+    # A folder is named for its pixels, so what is in it never changes.
+    return HttpResponse(
+        content, content_type="image/webp", headers={"Cache-Control": "private, max-age=604800, immutable"}
+    )
+
+
+@lru_cache(maxsize=32)
+def _folders(study: Study) -> frozenset[str]:
+    """Someone is enrolled, so the study is launched and its scenes are frozen."""
+    scenes = Scene.objects.filter(id__in=Scene.objects.filter(tasks__task_set__name__in=task_set_names(study.config)))
+    return frozenset(folder for stored in scenes.values_list("panoramas", flat=True) for folder, _ in stored.values())

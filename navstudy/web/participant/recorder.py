@@ -1,0 +1,55 @@
+import asyncio
+import logging
+from concurrent.futures import ThreadPoolExecutor
+
+from django.db import InterfaceError, OperationalError, connection
+
+from navstudy.services.trials import Batch, Reply, record
+
+log = logging.getLogger(__name__)
+
+MAX_GROUP = 400
+RETRY: Reply = {"type": "retry"}
+
+
+class Recorder:
+    """Group commit: whatever arrives during one transaction goes into the next, and nobody is answered before theirs
+    has committed."""
+
+    def __init__(self) -> None:
+        self._waiting: list[tuple[Batch, asyncio.Future[Reply]]] = []
+        self._writer: asyncio.Task[None] | None = None
+        self._thread = ThreadPoolExecutor(1, "recorder")
+
+    async def save(self, batch: Batch) -> Reply:
+        reply: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
+        self._waiting.append((batch, reply))
+        if self._writer is None or self._writer.done():
+            self._writer = asyncio.create_task(self._write())
+        return await reply
+
+    async def _write(self) -> None:
+        while self._waiting:
+            group, self._waiting = self._waiting[:MAX_GROUP], self._waiting[MAX_GROUP:]
+            batches = [batch for batch, _ in group]
+            replies = await asyncio.get_running_loop().run_in_executor(self._thread, _commit, batches)
+            for (_, future), reply in zip(group, replies, strict=True):
+                if not future.done():
+                    future.set_result(reply)
+
+
+def _commit(batches: list[Batch]) -> list[Reply]:
+    try:
+        return record(batches)
+    except (OperationalError, InterfaceError) as error:
+        log.error("The database took no events; browsers keep them and will send them again (%s)", error)
+        connection.close()
+        return [RETRY] * len(batches)
+    except Exception:
+        if len(batches) > 1:  # so that one participant's trouble holds up nobody else
+            return [reply for batch in batches for reply in _commit([batch])]
+        log.exception("The events of participant %s could not be stored", batches[0].participant_id)
+        return [RETRY]
+
+
+recorder = Recorder()

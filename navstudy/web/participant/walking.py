@@ -1,0 +1,29 @@
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from navstudy.models import Participant
+from navstudy.services import enrolment
+from navstudy.web.participant.cookies import with_token
+from navstudy.web.participant.exits import exit_page
+
+
+@login_not_required
+@require_safe
+def walk(request: HttpRequest, token: str) -> HttpResponse:
+    """A participant's personal link. It holds a code only once the database says that their study has ended."""
+    participant = get_object_or_404(Participant.objects.select_related("study"), token=token)
+    study = participant.study
+    if participant.status == Participant.Status.ACTIVE:
+        page = render(request, "participant/walk.html", {"study": study, "participant": participant})
+    else:
+        page = exit_page(request, study, participant.status, participant)
+    return with_token(page, study, token) if participant.kind == Participant.Kind.PERSON else page
+
+
+@login_not_required
+@require_POST
+def leave(request: HttpRequest, token: str) -> HttpResponse:
+    enrolment.finish(get_object_or_404(Participant, token=token), Participant.Status.WITHDRAWN)
+    return redirect("walk", token)

@@ -1,0 +1,1 @@
+"""What signed-in researchers reach."""

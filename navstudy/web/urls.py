@@ -1,0 +1,14 @@
+from django.contrib import admin
+from django.urls import include, path
+
+from navstudy.web import health
+
+admin.autodiscover()
+admin.site.site_header = admin.site.site_title = "navstudy accounts"
+
+urlpatterns = [
+    path("healthz", health.healthz),
+    path("admin/", admin.site.urls),
+    path("", include("navstudy.web.participant.urls")),
+    path("", include("navstudy.web.researcher.urls")),
+]

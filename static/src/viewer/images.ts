@@ -1,0 +1,64 @@
+import { sleep } from "../dom";
+
+const KEPT = 400; // encoded files, about 20 KB each
+const BACKGROUND_REQUESTS = 5; // one less than a browser's connections to a host, so that a move never queues
+const TIMEOUT_MS = 20_000;
+
+/** Downloads images in order of need, and keeps the latest ones encoded. */
+export class Images {
+  private readonly files = new Map<string, Promise<Blob>>();
+  private wishes: string[] = [];
+  private busy = 0;
+
+  /** Fetch now. A failure is forgotten, so asking again tries again. */
+  file(url: string): Promise<Blob> {
+    const file = this.files.get(url) ?? this.download(url);
+    this.files.delete(url);
+    this.files.set(url, file);
+    if (this.files.size > KEPT) this.files.delete(this.files.keys().next().value!);
+    return file;
+  }
+
+  /** Tries until it has the picture, or gives null once it is no longer wanted. */
+  async bitmap(url: string, wanted: () => boolean, onFailure = () => {}): Promise<ImageBitmap | null> {
+    for (let failures = 0; wanted(); failures++) {
+      try {
+        const bitmap = await createImageBitmap(await this.file(url));
+        if (wanted()) return bitmap;
+        bitmap.close();
+      } catch {
+        this.files.delete(url);
+        if (wanted()) onFailure();
+        await sleep(Math.min(300 * 2 ** failures, 3000));
+      }
+    }
+    return null;
+  }
+
+  /** Fetch these, first to last, when nothing more urgent is under way. Replaces the earlier wishes. */
+  prefetch(urls: string[]): void {
+    this.wishes = urls.filter((url) => !this.files.has(url));
+    this.pump();
+  }
+
+  private pump(): void {
+    while (this.busy < BACKGROUND_REQUESTS && this.wishes.length) void this.file(this.wishes.shift()!);
+  }
+
+  private download(url: string): Promise<Blob> {
+    this.busy++;
+    const file = fetch(url, { signal: AbortSignal.timeout(TIMEOUT_MS) }).then(async (response) => {
+      if (response.ok) return response.blob();
+      // Cookies were cleared while walking. The personal link sets them again.
+      if (response.status === 403) await fetch(location.href, { method: "HEAD" });
+      throw new Error(`${url} answered ${response.status}`);
+    });
+    void file
+      .catch(() => this.files.delete(url))
+      .finally(() => {
+        this.busy--;
+        this.pump();
+      });
+    return file;
+  }
+}

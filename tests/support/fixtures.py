@@ -1,0 +1,39 @@
+import pytest
+from django.test import Client
+
+from navcore.formats.scenes import SceneFolder
+from navstudy.management.base import migrate
+from navstudy.services.scenes import import_scenes
+from tests.support.commands import Site
+from tests.support.factories import write_grid
+
+
+@pytest.fixture(scope="session")
+def grid_folder(tmp_path_factory):
+    return write_grid(tmp_path_factory.mktemp("scenes") / "grid")
+
+
+@pytest.fixture(scope="session")
+def db(grid_folder):
+    """One database for all the tests, with real commits. Each test makes its own studies in it."""
+    migrate()
+    import_scenes([SceneFolder(grid_folder)["grid"]])
+
+
+@pytest.fixture(scope="session")
+def site(db):
+    """The real server on that database, without a worker."""
+    with Site("serve", "--no-worker") as running:
+        yield running
+    assert "Traceback" not in running.output, running.output
+
+
+@pytest.fixture
+def client_for(db):
+    def make(user=None, **options):
+        client = Client(HTTP_HOST="127.0.0.1", **options)
+        if user:
+            client.force_login(user)
+        return client
+
+    return make
