@@ -1,0 +1,112 @@
+"""Finds an instruction's direction, room and object phrases."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from detector.language.directions import find_directions, group_of
+from detector.language.landmarks import ROOMS, WORDINGS
+
+Kind = Literal["direction", "room", "object"]
+KINDS: tuple[Kind, ...] = ("direction", "room", "object")
+
+DETERMINERS = frozenset("the a an some another two three four five both several".split())  # noqa: SIM905
+# Words that end a noun phrase.
+FUNCTION_WORDS = frozenset(
+    """and or but then that which who where when while once as so if is are was be been will would should can has have
+    had it its it's you your you're you'll yourself there here this these those of for off above below under over
+    again now just also not no do take make get use using find look opposite side way one ones few bit little couple
+    left right more all each slightly immediately directly very i we they them he she his her their""".split()  # noqa: SIM905
+)
+# Words that describe a landmark and are never one.
+MODIFIERS = frozenset(
+    """red orange yellow green blue purple pink brown black white grey gray beige tan gold silver dark light big large
+    small tiny long short tall narrow wide round square open double single main next other same far nearest closest
+    wooden wood glass metal stone marble leather tile brick front back upper lower set pair group row piece kind
+    direction destination turn feet foot meters metres degrees time moment distance length rest point spot""".split()  # noqa: SIM905
+)
+ROOM_WORDS = ("room", "area", "hall", "nook", "alcove", "suite", "chamber", "studio", "loft", "attic", "basement")
+
+_WORD = re.compile(r"[^\W_]+(?:['’-][^\W_]+)*|[^\w\s]")
+_LONGEST = max(wording.count(" ") for wording in WORDINGS) + 1
+# "three steps" measures a distance, and "step forward" is a verb.
+_PACES = re.compile(
+    r"\b(?:(?:a few|a couple|a couple of|several|one|two|three|take a|few more) steps?\b(?! (?:up|down)))"
+)
+
+
+@dataclass(frozen=True)
+class Phrase:
+    start: int
+    end: int
+    kind: Kind
+    meaning: str  # a direction, a known landmark's name, or an unknown landmark's own words
+    core: tuple[int, int]
+    form: str = "word"
+
+    @property
+    def is_cue(self) -> bool:
+        """Cues, such as the "at" of "at the sofa", inform the model and are not highlighted."""
+        return self.kind == "direction" and group_of(self.meaning) == "cue"
+
+
+def lowered(text: str) -> str:
+    """Lower case with plain spaces, keeping every offset."""
+    lower = text.lower()
+    if len(lower) != len(text):
+        lower = "".join(char.lower()[0] for char in text)
+    return re.sub(r"[^\S\n]", " ", lower)
+
+
+def find_phrases(instruction: str) -> list[Phrase]:
+    """Phrases in reading order. They never overlap."""
+    text = _PACES.sub(lambda paces: "~" * len(paces[0]), lowered(instruction))
+    compounds = [found for found in _known(list(_WORD.finditer(text))) if " " in text[found.start : found.end]]
+    directions = [
+        Phrase(found.start, found.end, "direction", found.direction, found.core, found.form)
+        for found in find_directions(_masked(text, compounds))
+    ]
+    words = list(_WORD.finditer(_masked(text, directions)))
+    known = list(_known(words))
+    return sorted([*directions, *known, *_unknown(text, words, known)], key=lambda phrase: phrase.start)
+
+
+def _masked(text: str, phrases: list[Phrase]) -> str:
+    for phrase in phrases:
+        text = text[: phrase.start] + "^".ljust(phrase.end - phrase.start) + text[phrase.end :]
+    return text
+
+
+def _known(words: list[re.Match[str]]) -> Iterator[Phrase]:
+    texts, at = [word[0] for word in words], 0
+    while at < len(words):
+        for count in range(min(_LONGEST, len(words) - at), 0, -1):
+            if name := WORDINGS.get(" ".join(texts[at : at + count])):
+                span = words[at].start(), words[at + count - 1].end()
+                yield Phrase(*span, "room" if name in ROOMS else "object", name, span)
+                break
+        at += count
+
+
+def _unknown(text: str, words: list[re.Match[str]], known: list[Phrase]) -> Iterator[Phrase]:
+    """The last words of each noun phrase that does not end in a known landmark."""
+    for at, word in enumerate(words):
+        if word[0] not in DETERMINERS:
+            continue
+        nouns: list[re.Match[str]] = []
+        named = False
+        for following in words[at + 1 : at + 7]:
+            token = following[0]
+            if not token[0].isalpha() or token in FUNCTION_WORDS or token in DETERMINERS:
+                break
+            if any(phrase.start <= following.start() < phrase.end for phrase in known):
+                nouns, named = [], True
+            elif (nouns or named) and token.endswith(("ing", "ed", "ly") + (("s",) if named else ())):
+                break
+            else:
+                nouns = [] if token in MODIFIERS else [*nouns, following]
+        if nouns:
+            span = nouns[-2:][0].start(), nouns[-1].end()
+            name = " ".join(text[slice(*span)].split())
+            yield Phrase(*span, "room" if name.endswith(ROOM_WORDS) else "object", name, span)

@@ -1,0 +1,29 @@
+"""Measures of yes-or-no decisions and of probabilities."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def share(part: float, whole: float) -> float:
+    return float(part / whole) if whole else 0.0
+
+
+def f1(truth: NDArray, flagged: NDArray) -> float:
+    return share(2 * (truth & flagged).sum(), truth.sum() + flagged.sum())
+
+
+def macro_f1(truth: NDArray, flagged: NDArray) -> float:
+    return (f1(truth, flagged) + f1(~truth, ~flagged)) / 2
+
+
+def auc(truth: NDArray, scores: NDArray) -> float:
+    """The chance that a positive outscores a negative, with ties counting half."""
+    negatives = np.sort(scores[~truth])
+    below = sum(np.searchsorted(negatives, scores[truth], side).sum() for side in ("left", "right")) / 2
+    return share(below, truth.sum() * len(negatives))
+
+
+def calibration_error(truth: NDArray, probabilities: NDArray, bins: int = 10) -> float:
+    """The mean gap between probability and frequency, over bins of equal width."""
+    gaps = np.bincount((probabilities * bins).astype(int).clip(0, bins - 1), probabilities - truth)
+    return share(np.abs(gaps).sum(), len(truth))

@@ -1,0 +1,78 @@
+"""Sets annotations beside gold spans."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+from numpy.typing import NDArray
+
+from detector.annotation import Annotation
+from detector.language.phrases import find_phrases, lowered
+from navcore.errors import InputError
+from navcore.spans import DELETE, Span
+from navcore.tasks import Task
+
+UNRANKED = 99
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """One entry for each span."""
+
+    route: NDArray
+    kind: NDArray
+    wrong: NDArray
+    deleted: NDArray  # its gold correction is deletion
+    probability: NDArray
+    flagged: NDArray
+    rank: NDArray  # of its best gold correction among the suggestions, from 1
+    repeated: NDArray  # its sentence has been said before
+
+    def __getitem__(self, chosen: NDArray) -> "Outcomes":
+        return Outcomes(*(getattr(self, field.name)[chosen] for field in fields(self)))
+
+    @classmethod
+    def of(cls, tasks: Sequence[Task], annotations: Sequence[Annotation], thresholds: Sequence[float]) -> "Outcomes":
+        """A gold span that the detector did not score, for whatever reason, counts as a miss."""
+        rows = []
+        for task, annotation, threshold in zip(tasks, annotations, thresholds, strict=True):
+            phrases, repeats = find_phrases(task.instruction), _repeated_sentences(task.instruction)
+            scored = annotation.spans or [Span(start, end, (), 0.0) for start, end in task.spans or ()]
+            missed = [Span(g.start, g.end, (), 0.0) for g in _gold(task) if not any(map(g.overlaps, scored))]
+            for span in (*scored, *missed):
+                error = error_at(task, span.start, span.end)
+                kind = next((p.kind for p in reversed(phrases) if span.overlaps(Span(p.start, p.end))), "object")
+                verdict = span.probability, span.probability >= threshold
+                rank = _rank(task.instruction, span, error) if error else UNRANKED
+                deleted, repeated = bool(error and DELETE in error.suggestions), any(map(span.overlaps, repeats))
+                rows.append((f"{task.scan}/{task.path_id}", kind, bool(error), deleted, *verdict, rank, repeated))
+        if not rows:
+            raise InputError("there are no spans to evaluate")
+        return cls(*map(np.array, zip(*rows, strict=True)))
+
+
+def _gold(task: Task) -> tuple[Span, ...]:
+    if task.gold is None:
+        raise InputError(f"task {task.instr_id} has no gold labels: give it gold_spans, or HEAR's id2label")
+    return task.gold
+
+
+def error_at(task: Task, start: int, end: int) -> Span | None:
+    return next((error for error in _gold(task) if error.overlaps(Span(start, end))), None)
+
+
+def _rank(instruction: str, span: Span, error: Span) -> int:
+    """A suggestion is right if it gives the same text as a gold correction. A synonym does not count."""
+
+    def corrected(place: Span, text: str) -> list[str] | None:
+        return lowered(instruction[: place.start] + text + instruction[place.end :]).split() if text else None
+
+    answers = [corrected(error, text) for text in error.suggestions]
+    return next((n for n, text in enumerate(span.suggestions, 1) if corrected(span, text) in answers), UNRANKED)
+
+
+def _repeated_sentences(instruction: str) -> list[Span]:
+    said: dict[tuple[str, ...], int] = {}
+    sentences = re.finditer(r"[^.!?]+", lowered(instruction))
+    return [Span(*s.span()) for s in sentences if said.setdefault(tuple(s[0].split()), s.start()) != s.start()]

@@ -1,0 +1,1 @@
+"""Training from instructions and routes alone, with no labels."""

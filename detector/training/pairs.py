@@ -1,0 +1,83 @@
+"""Pairs of a correct instruction and a corrupted copy, and the contrastive loss on them."""
+
+import random
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from detector.grounding.grounder import Grounder
+from detector.language.actions import find_actions
+from detector.language.corruption import Corrupted, Corrupter
+from detector.language.landmarks import LANDMARKS
+from detector.model.examples import MAX_ACTIONS, Batch, Example, SeenRoute
+from detector.model.network import Network
+from navcore.spans import DELETE
+
+ERROR_COUNTS = (1, 1, 1, 2, 2, 3)
+PRESENT = 0.75
+
+
+class Pair(NamedTuple):
+    clean: Example
+    corrupt: Example
+    # Phrases are numbered 2 × action + slot. For each of the corrupt member's: its number, whether it is wrong,
+    # whether it was replaced, and the number of the phrase in its place in the clean member, or -1.
+    phrases: list[tuple[int, int, int, int]]
+
+
+def plant(text: str, seen: SeenRoute, corrupter: Corrupter, rng: random.Random, errors: int = 0) -> Corrupted:
+    present = {LANDMARKS[column] for column in np.flatnonzero(seen.sight[..., 0].max(0) >= PRESENT)}
+    return corrupter.corrupt(text, present, rng, errors or rng.choice(ERROR_COUNTS))
+
+
+def make_pair(text: str, clean: Example, corrupter: Corrupter, grounder: Grounder, rng: random.Random) -> Pair:
+    corrupted = plant(text, clean.seen, corrupter, rng)
+    corrupt = Example.of(find_actions(corrupted.instruction)[:MAX_ACTIONS], clean.seen, grounder)
+    twins = {_moved(corrupted, start): number for number, start, _ in _numbered(clean)}
+    phrases = []
+    for number, start, end in _numbered(corrupt):
+        error = next((error for error in corrupted.errors if error.start < end and start < error.end), None)
+        replaced = error is not None and error.suggestions != (DELETE,)
+        phrases.append((number, int(error is not None), int(replaced), twins.get(start, -1) if replaced else -1))
+    return Pair(clean, corrupt, phrases)
+
+
+def _moved(corrupted: Corrupted, offset: int) -> int:
+    return offset + sum(len(edit.text) - (edit.end - edit.start) for edit in corrupted.edits if edit.end <= offset)
+
+
+def _numbered(example: Example) -> list[tuple[int, int, int]]:
+    return [
+        (2 * number + slot, phrase.start, phrase.end)
+        for number, action in enumerate(example.actions)
+        for slot, phrase in enumerate((action.direction, action.landmark))
+        if phrase
+    ]
+
+
+def pair_loss(network: Network, pairs: Sequence[Pair], *, contrastive: bool = True) -> Tensor:
+    """-log σ(s(corrupt) - s(clean)), where s is high for a hallucination, plus the loss on replace-or-delete.
+
+    Each wrong phrase is set against the phrase that it replaced, and against every correct phrase of the batch. Those
+    include phrases with errors beside them, so an error elsewhere in the instruction is no shortcut.
+    """
+    verdicts = network(Batch.of([pair.corrupt for pair in pairs] + [pair.clean for pair in pairs]))
+    scores, intrinsic = verdicts.scores.flatten(1), verdicts.intrinsic.flatten(1)
+    table = [(row, *phrase) for row, pair in enumerate(pairs) for phrase in pair.phrases]
+    table += [(row, n, 0, 0, -1) for row, pair in enumerate(pairs, len(pairs)) for n, _, _ in _numbered(pair.clean)]
+    rows, numbers, wrong, replaced, twins = torch.tensor(table, device=scores.device).T
+    own, wrong, twinned = scores[rows, numbers], wrong.bool(), twins >= 0
+    kind = functional.binary_cross_entropy_with_logits(intrinsic[rows, numbers], replaced.float(), reduction="none")
+    if not contrastive:
+        return functional.binary_cross_entropy_with_logits(own, wrong.float()) + 0.3 * _mean(kind[wrong])
+    against_twin = functional.softplus(scores[rows[twinned] + len(pairs), twins[twinned]] - own[twinned])
+    against_all = functional.softplus(own[~wrong] - own[wrong][:, None])
+    return _mean(against_all) + 0.2 * _mean(against_twin) + 0.3 * _mean(kind[wrong])
+
+
+def _mean(losses: Tensor) -> Tensor:
+    return losses.sum() / max(losses.numel(), 1)
