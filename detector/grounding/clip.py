@@ -66,12 +66,35 @@ class Clip:
 
     @torch.inference_mode()
     def embed_views(self, views: NDArray[np.uint8]) -> NDArray[np.float32]:
-        """(views, 224, 224, 3) RGB to (views, 512)."""
+        """(views, 224, 224, 3) RGB to (views, 1 + 49, 512): CLIP's embedding of each view, then of each patch.
+
+        CLIP's last block mixes the patches until they say little about their own places. So they leave it early: each
+        attends to the patches whose queries resemble its own, and skips the residual and the feed-forward layer.
+        """
         from open_clip import OPENAI_DATASET_MEAN, OPENAI_DATASET_STD
 
         mean, spread = (torch.tensor(v, device=self.device) * 255 for v in (OPENAI_DATASET_MEAN, OPENAI_DATASET_STD))
         pixels = ((torch.from_numpy(views).to(self.device) - mean) / spread).to(self.dtype)
-        return _unit(self._model.visual(pixels.permute(0, 3, 1, 2)))
+        visual = self._model.visual
+        *blocks, last = visual.transformer.resblocks
+        # The first convolution's patches do not overlap, so it is one matrix product, which is faster.
+        size = visual.conv1.stride[0]
+        patches = pixels.unfold(1, size, size).unfold(2, size, size).flatten(3).flatten(1, 2)
+        states = functional.linear(patches, visual.conv1.weight.flatten(1))
+        states = torch.cat([visual.class_embedding.expand(len(states), 1, -1), states], 1)
+        states = visual.ln_pre(states + visual.positional_embedding)
+        for block in blocks:
+            states = block(states)
+        mixed = functional.linear(last.ln_1(states), last.attn.in_proj_weight, last.attn.in_proj_bias)
+        queries, keys, values = mixed.unflatten(2, (3, last.attn.num_heads, -1)).permute(2, 0, 3, 1, 4)
+        attended = [
+            functional.scaled_dot_product_attention(queries[:, :, :1], keys, values),
+            functional.scaled_dot_product_attention(queries[:, :, 1:], queries, values),
+        ]
+        outputs = last.attn.out_proj(torch.cat(attended, 2).transpose(1, 2).flatten(2))
+        whole = states[:, 0] + outputs[:, 0]
+        outputs[:, 0] = whole + last.mlp(last.ln_2(whole))
+        return _unit(visual.ln_post(outputs) @ visual.proj)
 
     @torch.inference_mode()
     def embed_texts(self, texts: Sequence[str]) -> NDArray[np.float32]:

@@ -3,7 +3,7 @@
 import random
 import re
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -46,7 +46,7 @@ class Corrupted(NamedTuple):
 
 class _Source(NamedTuple):
     text: str
-    actions: list[Action]
+    actions: Sequence[Action]
     clauses: list[tuple[int, int]]
     present: Container[str]
     rng: random.Random
@@ -81,9 +81,10 @@ class Corrupter:
             self._overrun: 0.6,
         }
 
-    def corrupt(self, instruction: str, present: Container[str], rng: random.Random, errors: int = 1) -> Corrupted:
+    def corrupt(
+        self, instruction: str, actions: Sequence[Action], present: Container[str], rng: random.Random, errors: int = 1
+    ) -> Corrupted:
         """Up to `errors` edits. `present` holds the landmarks along the route, which would not be false to name."""
-        actions = find_actions(instruction)
         source = _Source(instruction, actions, _clauses(actions), present, rng)
         edits: list[Edit] = []
         for make in rng.choices(list(self._makers), list(self._makers.values()), k=6 * errors if actions else 0):
@@ -159,7 +160,7 @@ class Corrupter:
         return _insertion(source, len(source.clauses) - 1, clauses[:: source.rng.choice((1, 1, -1))], "overrun")
 
 
-def _clauses(actions: list[Action]) -> list[tuple[int, int]]:
+def _clauses(actions: Sequence[Action]) -> list[tuple[int, int]]:
     grouped = ([p for action in group for p in action.phrases] for _, group in groupby(actions, lambda a: a.clause))
     return [(min(p.start for p in phrases), max(p.end for p in phrases)) for phrases in grouped]
 

@@ -29,7 +29,7 @@ MODIFIERS = frozenset(
 ROOM_WORDS = ("room", "area", "hall", "nook", "alcove", "suite", "chamber", "studio", "loft", "attic", "basement")
 
 _WORD = re.compile(r"[^\W_]+(?:['’-][^\W_]+)*|[^\w\s]")
-_LONGEST = max(wording.count(" ") for wording in WORDINGS) + 1
+_LONGEST = {words[0]: len(words) for words in sorted(map(str.split, WORDINGS), key=len)}  # by first word
 # "three steps" measures a distance, and "step forward" is a verb.
 _PACES = re.compile(
     r"\b(?:(?:a few|a couple|a couple of|several|one|two|three|take a|few more) steps?\b(?! (?:up|down)))"
@@ -81,7 +81,7 @@ def _masked(text: str, phrases: list[Phrase]) -> str:
 def _known(words: list[re.Match[str]]) -> Iterator[Phrase]:
     texts, at = [word[0] for word in words], 0
     while at < len(words):
-        for count in range(min(_LONGEST, len(words) - at), 0, -1):
+        for count in range(min(_LONGEST.get(texts[at], 1), len(words) - at), 0, -1):
             if name := WORDINGS.get(" ".join(texts[at : at + count])):
                 span = words[at].start(), words[at + count - 1].end()
                 yield Phrase(*span, "room" if name in ROOMS else "object", name, span)

@@ -1,7 +1,7 @@
 """A hidden Markov speaker: it moves along the route, never backwards, and says one action at a time.
 
-Its probabilities are ratios to those of a text-only model, so a ratio above 1 means that the route explains the words,
-however rare they are. Shapes: B examples, N actions, T viewpoints, D directions, K landmark columns.
+It learns how the route changes the chances that a text-only model, its prior, gives to each word.
+Shapes: B examples, N actions, T viewpoints, D directions, K landmark columns.
 """
 
 from collections.abc import Sequence
@@ -17,7 +17,6 @@ from detector.language.landmarks import LANDMARKS
 from detector.model.examples import BREAKS, COLUMN_KINDS, COLUMNS, DIRECTION_INDEX, SOURCES_SIZE, SPARES, Batch, Example
 from detector.routes import GEOMETRY_SIZE, SIGHT_SIZE
 
-SLIP = 0.03  # the chance that a word has nothing to do with the route; it keeps one error from derailing the rest
 JUMPS = 6
 SIGHT_CONTEXT = SIGHT_SIZE + 7
 
@@ -107,33 +106,32 @@ class Aligner(nn.Module):
         landmarks = torch.cat([shown.relu(), names[:, seen:].expand(*here.shape, -1)], -1)
         return Reading(places, sight, landmarks, batch.walked)
 
-    def landmark_ratios(self, reading: Reading, directions: Tensor) -> Tensor:
-        """(B, M, T, K): for each of M directions (B, M), how much likelier each viewpoint makes each landmark."""
+    def landmark_chances(self, reading: Reading, directions: Tensor) -> Tensor:
+        """(B, T, M, K): at each viewpoint, which landmark would follow each of M directions (B, M)."""
         queries = self.query(functional.gelu(reading.places[:, :, None] + self.relation(directions)[:, None]))
-        prior = self.landmark_prior[directions][:, None]  # (B, 1, M, K)
-        chances = (queries @ reading.landmarks.transpose(2, 3) + prior).softmax(-1)
-        return (chances * ((1 - SLIP) / prior.exp()) + SLIP).transpose(1, 2)
+        return (queries @ reading.landmarks.transpose(2, 3)).add_(self.landmark_prior[directions][:, None]).softmax(-1)
 
     def next_action(self, reading: Reading, previous: Tensor, gaps: Tensor) -> tuple[Tensor, Tensor]:
         """After the directions `previous` (B, N) and the breaks `gaps`: where the speaker goes, and what it then says.
 
-        Returns the chances of moving (B, N, T, T), and each direction's ratio (B, N, T, 2, D) after moving or staying.
+        Returns the chances of moving (B, N, T, T), and of each direction (B, N, T, 2, D) after moving or staying.
         """
         context = (self.previous(previous) + self.gap(gaps))[:, :, None] + reading.places[:, None]  # (B, N, T, width)
         number = torch.arange(reading.places.shape[1], device=gaps.device)
         jumps = number - number[:, None]
-        arrive, skip = self.salience(functional.gelu(context)).unbind(-1)
+        state = functional.gelu(context)
+        arrive, skip = self.salience(state).unbind(-1)
         skipped = functional.softplus(skip).cumsum(
             -1
         )  # passing a viewpoint in silence costs more if much happens there
-        logits = self.jump(functional.gelu(context)).gather(-1, jumps.clamp(0, JUMPS - 1).expand(*gaps.shape, -1, -1))
+        logits = self.jump(state).gather(-1, jumps.clamp(0, JUMPS - 1).expand(*gaps.shape, -1, -1))
         onward = (arrive + functional.softplus(skip) - skipped)[:, :, None] + skipped[..., None]
         logits = logits + onward * (jumps > 0)
         allowed = (jumps >= 0) & (reading.walked[:, None, None] | (jumps == 0))
         moves = logits.clamp(-15, 15).masked_fill(~allowed, -torch.inf).softmax(-1)
         prior = self.direction_prior[previous, gaps][:, :, None, None]
         chances = (self.direction(functional.gelu(context[:, :, :, None] + self.stayed)) + prior).softmax(-1)
-        return moves, chances * ((1 - SLIP) / prior.exp()) + SLIP
+        return moves, chances
 
 
 def _shifted(values: Tensor, by: int) -> Tensor:

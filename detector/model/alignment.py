@@ -1,4 +1,8 @@
-"""Sums over every ordered alignment of actions to viewpoints, and asks what a change of words would do to that sum."""
+"""Sums over every ordered alignment of actions to viewpoints, and asks what a change of words would do to that sum.
+
+Words are weighed by the ratio of their chance on this route to their chance by the text alone, so a ratio above 1 means
+that the route explains them, however rare they are.
+"""
 
 from functools import cached_property
 
@@ -10,6 +14,7 @@ from detector.language.directions import DIRECTIONS, START
 from detector.model.aligner import Aligner
 from detector.model.examples import DIRECTION_INDEX, Batch
 
+SLIP = 0.03  # the chance that a word has nothing to do with the route; it keeps one error from derailing the rest
 TINY = 1e-30
 
 
@@ -20,11 +25,14 @@ class Alignment:
         self.aligner, self.batch, self.reading = aligner, batch, aligner.read(batch)
         self.directions, self.landmarks, self.gaps, self.clauses, self.sentences = batch.text.unbind(-1)
         self.previous = functional.pad(self.directions[:, :-1], (1, 0), value=DIRECTION_INDEX[START])
-        self.landmark_ratios = aligner.landmark_ratios(self.reading, self.directions)  # (B, N, T, K)
-        self.named = pick(self.landmark_ratios, self.landmarks)  # (B, N, T)
-        self.moves, self.direction_ratios = aligner.next_action(self.reading, self.previous, self.gaps)
+        self.landmark_chances = aligner.landmark_chances(self.reading, self.directions).transpose(1, 2)  # (B, N, T, K)
+        prior = aligner.landmark_prior[self.directions, self.landmarks][..., None]
+        self.named = _ratio(pick(self.landmark_chances, self.landmarks), prior)  # (B, N, T)
+        self.moves, self.direction_chances = aligner.next_action(self.reading, self.previous, self.gaps)
+        prior = aligner.direction_prior[self.previous, self.gaps, self.directions][..., None, None]
+        self.directed = _ratio(pick(self.direction_chances, self.directions), prior)  # (B, N, T, 2)
         self.stay = torch.eye(batch.walked.shape[1], device=batch.walked.device)
-        steps = self._steps(self.moves, self.direction_ratios, self.directions, self.named)
+        steps = self._steps(self.moves, self.directed, self.named)
         self.steps = torch.where(batch.said[..., None, None], steps, self.stay)  # (B, N, T, T)
         self.goal = self.stay[batch.walked.sum(1) - 1]
         # before[n] is where the speaker stands before action n, given the earlier actions.
@@ -56,16 +64,17 @@ class Alignment:
     def direction_fits(self) -> tuple[Tensor, Tensor]:
         """(B, N, D) twice: each direction's ratio in place of action n's, and its probability by the text alone."""
         every = torch.arange(len(DIRECTIONS), device=self.gaps.device).expand(len(self.gaps), -1)
-        table = self.aligner.landmark_ratios(self.reading, every).permute(0, 3, 2, 1)  # (B, K, T, D)
-        named = table[torch.arange(len(table))[:, None], self.landmarks]  # (B, N, T, D)
-        ratios = ((self._slots[..., None] * self.direction_ratios).sum(3) * named).sum(2)
-        prior = self.aligner.direction_prior[self.previous, self.gaps] + self.aligner.landmark_prior.T[self.landmarks]
-        return ratios, prior.softmax(-1)
+        table = self.aligner.landmark_chances(self.reading, every).permute(0, 3, 1, 2)  # (B, K, T, D)
+        after_previous = self.aligner.direction_prior[self.previous, self.gaps]
+        with_landmark = self.aligner.landmark_prior.T[self.landmarks]
+        named = _ratio(table[torch.arange(len(table))[:, None], self.landmarks], with_landmark[:, :, None])
+        directed = self._slots[..., None] * _ratio(self.direction_chances, after_previous[:, :, None, None])
+        return (directed.sum(3) * named).sum(2), (after_previous + with_landmark).softmax(-1)
 
     def landmark_fits(self) -> tuple[Tensor, Tensor]:
         """(B, N, K) twice: the same for each landmark, given the action's direction."""
-        where = _normalised((self._slots * pick(self.direction_ratios, self.directions)).sum(-1))
-        return (where[..., None] * self.landmark_ratios).sum(2), self.aligner.landmark_prior[self.directions].exp()
+        where, prior = _normalised((self._slots * self.directed).sum(-1)), self.aligner.landmark_prior[self.directions]
+        return _ratio((where[..., None] * self.landmark_chances).sum(2), prior), prior.exp()
 
     def deletion_gains(self, units: Tensor) -> Tensor:
         """(B, N): how the log ratio changes if action n is dropped, with all that share its number in `units`."""
@@ -74,16 +83,18 @@ class Alignment:
         resume = (first + together.sum(-1)).minimum(self.batch.said.sum(1, keepdim=True) - 1)
         rows = torch.arange(len(units), device=units.device)[:, None]
         gaps = self.gaps[rows, first].maximum(self.gaps[rows, resume])
-        moves, ratios = self.aligner.next_action(self.reading, self.previous[rows, first], gaps)
-        bridge = self._steps(moves, ratios, self.directions[rows, resume], self.named[rows, resume])
+        previous, directions = self.previous[rows, first], self.directions[rows, resume]
+        moves, chances = self.aligner.next_action(self.reading, previous, gaps)
+        prior = self.aligner.direction_prior[previous, gaps, directions][..., None, None]
+        bridge = self._steps(moves, _ratio(pick(chances, directions), prior), self.named[rows, resume])
         after, after_scale = self._backward
         joined = torch.einsum("bns,bnst,bnt->bn", self.before[rows, first], bridge, after[rows, resume])
         return (
             (joined + TINY).log() + self.before_scale[rows, first] + after_scale[rows, resume] - self.log_ratio[:, None]
         )
 
-    def _steps(self, moves: Tensor, ratios: Tensor, directions: Tensor, named: Tensor) -> Tensor:
-        moved, stayed = (pick(ratios, directions) * named[..., None])[:, :, None].unbind(-1)
+    def _steps(self, moves: Tensor, directed: Tensor, named: Tensor) -> Tensor:
+        moved, stayed = (directed * named[..., None])[:, :, None].unbind(-1)
         return moves * torch.where(self.stay.bool(), stayed, moved)
 
 
@@ -91,6 +102,10 @@ def pick(values: Tensor, choices: Tensor) -> Tensor:
     """From (B, N, ..., options), the option that `choices` (B, N) names for each action."""
     index = choices.view(*choices.shape, *[1] * (values.dim() - 2)).expand(*values.shape[:-1], 1)
     return values.gather(-1, index).squeeze(-1)
+
+
+def _ratio(chances: Tensor, log_prior: Tensor) -> Tensor:
+    return chances * ((1 - SLIP) / log_prior.exp()) + SLIP
 
 
 def _sweep(start: Tensor, steps: Tensor) -> tuple[Tensor, Tensor]:

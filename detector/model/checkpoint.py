@@ -1,18 +1,17 @@
 """A model on disk: one safetensors file, with its configuration and format version as JSON in the metadata."""
 
 import hashlib
-import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
 from detector.calibration import Calibration
-from detector.files import write_whole
+from detector.files import read_tensors, write_tensors
 from detector.grounding.clip import CLIP_MODEL
+from detector.grounding.probe import PROBE_PATH
 from detector.language.directions import DIRECTIONS
 from detector.language.landmarks import LANDMARKS
 from detector.model.network import Network, NetworkConfig
@@ -33,6 +32,7 @@ class Checkpoint:
     @property
     def version(self) -> str:
         digest = hashlib.sha256(save(self._tensors()) + repr((self.network.config, self.calibration)).encode())
+        digest.update(PROBE_PATH.read_bytes())
         return f"{FORMAT}-{digest.hexdigest()[:12]}+{CLIP_MODEL}"
 
     def save(self, folder: Path) -> None:
@@ -66,16 +66,3 @@ class Checkpoint:
 
     def _tensors(self) -> dict[str, Tensor]:
         return {name: tensor.cpu() for name, tensor in self.network.state_dict().items()}
-
-
-def write_tensors(path: Path, tensors: dict[str, Tensor], header: dict[str, Any]) -> None:
-    write_whole(path, save(tensors, {"navstudy": json.dumps(header)}))
-
-
-def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
-    try:
-        with safe_open(path, "pt") as file:
-            names = file.keys()
-            return {name: file.get_tensor(name) for name in names}, dict(json.loads(file.metadata()["navstudy"]))
-    except (OSError, SafetensorError, KeyError, TypeError, ValueError):
-        raise InputError(f"{path}: is not a whole detector checkpoint") from None

@@ -87,7 +87,7 @@ def _planted(items: Sequence[Item], corrupter: Corrupter, rng: random.Random) ->
     """Each instruction once as it is and twice with errors."""
     tasks = [replace(task, spans=None, gold=()) for task, _ in items]
     for task, example in [*items, *items]:
-        corrupted = plant(task.instruction, example.seen, corrupter, rng)
+        corrupted = plant(task.instruction, example, corrupter, rng)
         tasks.append(replace(task, instruction=corrupted.instruction, spans=None, gold=corrupted.errors))
     return tasks
 

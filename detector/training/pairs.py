@@ -13,7 +13,7 @@ from detector.grounding.grounder import Grounder
 from detector.language.actions import find_actions
 from detector.language.corruption import Corrupted, Corrupter
 from detector.language.landmarks import LANDMARKS
-from detector.model.examples import MAX_ACTIONS, Batch, Example, SeenRoute
+from detector.model.examples import MAX_ACTIONS, Batch, Example
 from detector.model.network import Network
 from navcore.spans import DELETE
 
@@ -29,13 +29,13 @@ class Pair(NamedTuple):
     phrases: list[tuple[int, int, int, int]]
 
 
-def plant(text: str, seen: SeenRoute, corrupter: Corrupter, rng: random.Random, errors: int = 0) -> Corrupted:
-    present = {LANDMARKS[column] for column in np.flatnonzero(seen.sight[..., 0].max(0) >= PRESENT)}
-    return corrupter.corrupt(text, present, rng, errors or rng.choice(ERROR_COUNTS))
+def plant(text: str, example: Example, corrupter: Corrupter, rng: random.Random, errors: int = 0) -> Corrupted:
+    present = {LANDMARKS[column] for column in np.flatnonzero(example.seen.sight[..., 0].max(0) >= PRESENT)}
+    return corrupter.corrupt(text, example.actions, present, rng, errors or rng.choice(ERROR_COUNTS))
 
 
 def make_pair(text: str, clean: Example, corrupter: Corrupter, grounder: Grounder, rng: random.Random) -> Pair:
-    corrupted = plant(text, clean.seen, corrupter, rng)
+    corrupted = plant(text, clean, corrupter, rng)
     corrupt = Example.of(find_actions(corrupted.instruction)[:MAX_ACTIONS], clean.seen, grounder)
     twins = {_moved(corrupted, start): number for number, start, _ in _numbered(clean)}
     phrases = []

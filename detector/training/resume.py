@@ -4,7 +4,7 @@ from pathlib import Path
 
 from torch.optim import Optimizer
 
-from detector.model.checkpoint import read_tensors, write_tensors
+from detector.files import read_tensors, write_tensors
 from detector.model.network import Network
 
 STATE_NAME = "unfinished.safetensors"
