@@ -1,0 +1,99 @@
+"""What participants did with highlights, and how they fared when the highlights were right, wrong or absent."""
+
+from collections import Counter
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any, cast
+
+import numpy as np
+
+from navcore.spans import Span
+from navstudy.analysis.estimates import Estimate, estimate
+from navstudy.analysis.measures import SUCCESS
+from navstudy.analysis.observations import Observations
+from navstudy.services.export.trials import _is_correct, describe_choice
+from navstudy.services.staging import Stage
+from navstudy.services.tasks import load_spans
+
+VERDICTS = {
+    "right": "every highlight was on a gold hallucination",
+    "wrong": "at least one highlight was on correct words",
+    "silent": "nothing was highlighted",
+    "unlabelled": "there were highlights, but no gold labels to judge them by",
+}
+
+
+@dataclass(frozen=True)
+class Share:
+    """Out of the highlights for which the answer is known; `rate` is None if there are none."""
+
+    count: int
+    of: int
+    rate: float | None
+
+
+@dataclass(frozen=True)
+class HighlightUse:
+    shown: int
+    hallucinated: Share  # of those in tasks with gold labels
+    opened: Share  # of those that had suggestions to open; imported trials do not record it
+    corrected: Share  # of those that had suggestions: replaced or deleted when the participant stopped
+    corrected_rightly: Share  # of the corrections in tasks with gold labels
+    chosen_rightly: Share  # the same, with choices of the original and of "none of these"
+    success: dict[str, Estimate]  # by the keys of VERDICTS
+
+
+class _Shown:
+    """One stimulus's highlights, and what is true of them."""
+
+    def __init__(self, stimulus: dict[str, Any]) -> None:
+        self.spans = load_spans(stimulus["highlights"])
+        gold = load_spans(stimulus["gold"]) if self.spans and stimulus["gold"] is not None else None
+        self.hits = [] if gold is None else [any(map(span.overlaps, gold)) for span in self.spans]
+        # Judging a choice reads only these two parts of a stage; a whole one costs a query and a scene's distances.
+        task = SimpleNamespace(instruction=stimulus["task__instruction"])
+        self._stage = cast(Stage, SimpleNamespace(gold=gold, task=task))
+
+    @property
+    def verdict(self) -> str:
+        if not self.hits:
+            return "unlabelled" if self.spans else "silent"
+        return "right" if all(self.hits) else "wrong"
+
+    def is_correct(self, span: Span, choice: int | str) -> bool | None:
+        return _is_correct(self._stage, span, *describe_choice(span, choice))
+
+
+def highlight_use(observed: Observations, condition: int, suggestions: bool, imported: bool) -> HighlightUse:
+    rows = np.flatnonzero(observed.sample.condition == condition)
+    trials = [observed.trials[row] for row in rows]
+    stimuli = {pk: _Shown(observed.stimuli[pk]) for pk in {trial["stimulus_id"] for trial in trials}}
+    shown = [stimuli[trial["stimulus_id"]] for trial in trials]
+    judged: Counter[tuple[bool, bool | None]] = Counter(
+        (isinstance(choice, int), stimulus.is_correct(stimulus.spans[int(place)], choice))
+        for trial, stimulus in zip(trials, shown, strict=True)
+        for place, choice in trial["choices"].items()
+    )
+    right, wrong = (judged[True, correct] + judged[False, correct] for correct in (True, False))
+    total = sum(len(stimulus.spans) for stimulus in shown)
+    openable = total if suggestions else 0
+    verdicts = np.array([stimulus.verdict for stimulus in shown], dtype=str)
+    parts, successes = {name: rows[verdicts == name] for name in VERDICTS}, observed.column(SUCCESS)
+    return HighlightUse(
+        shown=total,
+        hallucinated=_share(
+            sum(sum(stimulus.hits) for stimulus in shown), sum(len(stimulus.hits) for stimulus in shown)
+        ),
+        opened=_share(sum(trial["opened"] for trial in trials), 0 if imported else openable),
+        corrected=_share(sum(count for (edited, _), count in judged.items() if edited), openable),
+        corrected_rightly=_share(judged[True, True], judged[True, True] + judged[True, False]),
+        chosen_rightly=_share(right, right + wrong),
+        success={
+            name: estimate(observed.sample[part], successes[part, None], [SUCCESS])[SUCCESS.key]
+            for name, part in parts.items()
+        },
+    )
+
+
+def _share(count: int, of: int) -> Share:
+    return Share(count, of, count / of if of else None)
