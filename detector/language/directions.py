@@ -66,8 +66,8 @@ TURNS = SIDES | {
 }
 
 _MOVE = (
-    r"(?:keep |continue )?(?:walk|go|head|move|moving|continue|continuing|proceed|travel|step|run|come|cut|climb)(?:ing)?"
-    r"|make your way|carry on"
+    r"(?:keep |continue )?(?:walk|go|head|move|continue|proceed|travel|step|run|come|cut|climb)(?:ing)?"
+    r"|moving|continuing|make your way|carry on"
 )
 _TURN = r"(?:turn|veer|bear|swing|curve|face|keep|stay)(?:ing)?"
 _STOP = r"(?:stop|stopping|wait|stand|halt|finish|stay|pause|remain)(?:ing)?"

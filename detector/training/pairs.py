@@ -11,7 +11,8 @@ from torch.nn import functional
 
 from detector.grounding.grounder import Grounder
 from detector.language.actions import find_actions
-from detector.language.corruption import Corrupted, Corrupter
+from detector.language.corruption import Corrupter
+from detector.language.edits import Corrupted
 from detector.language.landmarks import LANDMARKS
 from detector.model.examples import MAX_ACTIONS, Batch, Example
 from detector.model.network import Network
@@ -37,17 +38,13 @@ def plant(text: str, example: Example, corrupter: Corrupter, rng: random.Random,
 def make_pair(text: str, clean: Example, corrupter: Corrupter, grounder: Grounder, rng: random.Random) -> Pair:
     corrupted = plant(text, clean, corrupter, rng)
     corrupt = Example.of(find_actions(corrupted.instruction)[:MAX_ACTIONS], clean.seen, grounder)
-    twins = {_moved(corrupted, start): number for number, start, _ in _numbered(clean)}
+    twins = {corrupted.moved(start): number for number, start, _ in _numbered(clean)}
     phrases = []
     for number, start, end in _numbered(corrupt):
         error = next((error for error in corrupted.errors if error.start < end and start < error.end), None)
         replaced = error is not None and error.suggestions != (DELETE,)
         phrases.append((number, int(error is not None), int(replaced), twins.get(start, -1) if replaced else -1))
     return Pair(clean, corrupt, phrases)
-
-
-def _moved(corrupted: Corrupted, offset: int) -> int:
-    return offset + sum(len(edit.text) - (edit.end - edit.start) for edit in corrupted.edits if edit.end <= offset)
 
 
 def _numbered(example: Example) -> list[tuple[int, int, int]]:
