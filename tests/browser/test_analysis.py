@@ -1,0 +1,59 @@
+"""A researcher reads results, takes the report away, and plans the next study."""
+
+import pytest
+from playwright.sync_api import expect
+
+from navstudy.services.accounts import issue_token
+from tests.support.browser import serious_violations
+from tests.support.factories import PLAIN, SUGGESTIONS, complete, join, make_researcher, make_study
+
+
+@pytest.fixture
+def signed_in(site, new_page):
+    user, page = make_researcher(), new_page()
+    page.goto(f"{site.url}/sign-in/{issue_token(user)}/")
+    return user, page
+
+
+def fits_a_phone(page):
+    page.set_viewport_size({"width": 480, "height": 800})
+    return page.evaluate("document.querySelector('main').scrollWidth <= 480")
+
+
+def test_a_researcher_reads_a_measure_and_downloads_a_report_that_stands_alone(site, signed_in, chromium, tmp_path):
+    user, page = signed_in
+    study = make_study(
+        owner=user, conditions=[PLAIN, SUGGESTIONS | {"name": "<b>oracle</b>"}], routes_per_participant=2
+    )
+    for number in range(6):
+        complete(join(study), succeed=number > 1)
+    page.goto(f"{site.url}/studies/{study.slug}/analysis/")
+    page.get_by_role("link", name="Navigation error").click()
+    expect(page.get_by_role("heading", name="Contrasts: Navigation error")).to_be_visible()
+    expect(page.locator("svg.plot")).to_contain_text("<b>oracle</b>")
+    assert not serious_violations(page)
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download report").click()
+    download.value.save_as(tmp_path / "report.html")
+    assert fits_a_phone(page)
+
+    with chromium.new_context(offline=True) as context:
+        report = context.new_page()
+        report.goto((tmp_path / "report.html").as_uri())
+        expect(report.get_by_text("We analysed 12 trials from 6 participants")).to_be_visible()
+        expect(report.locator("svg.plot")).to_have_count(10)
+        assert not serious_violations(report)
+
+
+def test_the_planner_answers_for_both_designs_and_marks_a_bad_field(site, signed_in):
+    _, page = signed_in
+    page.goto(f"{site.url}/planner/?improved=95")
+    page.get_by_label("Participants", exact=True).fill("60")
+    page.get_by_role("button", name="Simulate").click()
+    for design in ("#between", "#within"):
+        expect(page.locator(design)).to_contain_text("Power with 60 participants")
+    assert not serious_violations(page)
+    assert fits_a_phone(page)
+    page.get_by_label("Routes", exact=True).fill("3")
+    page.get_by_role("button", name="Simulate").click()
+    expect(page.get_by_label("Routes each")).to_have_attribute("aria-invalid", "true")
