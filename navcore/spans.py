@@ -1,4 +1,4 @@
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,3 +26,13 @@ class Span:
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Span":
         return cls(stored["start"], stored["end"], tuple(stored["suggestions"]), stored["probability"])
+
+
+def segments(instruction: str, spans: Sequence[Span]) -> Iterator[tuple[str, int | None]]:
+    """The instruction in pieces, each with its place among `spans`, which are in order and apart, or with None."""
+    position = 0
+    for number, span in enumerate(spans):
+        yield instruction[position : span.start], None
+        yield span.text(instruction), number
+        position = span.end
+    yield instruction[position:], None

@@ -54,15 +54,20 @@ DATABASES: dict[str, Any] = {
 if not os.environ.get("DATABASE_URL"):
     DATABASES["default"]["NAME"] = HOME / "navstudy.sqlite3"
 if "sqlite" in DATABASES["default"]["ENGINE"]:
-    # IMMEDIATE queues writers instead of failing them; FULL makes a confirmed event survive a power cut.
+    # IMMEDIATE queues writers instead of failing them; FULL makes a confirmed event survive a power cut;
+    # secure_delete leaves nothing of an erased participant in the file.
     DATABASES["default"]["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 REDIS_URL = os.environ.get("REDIS_URL", "")
 DETECTOR_MODEL = Path(folder).resolve() if (folder := os.environ.get("NAVSTUDY_DETECTOR")) else None
+
+PROLIFIC_API_URL = os.environ.get("NAVSTUDY_PROLIFIC_API_URL", "https://api.prolific.com").rstrip("/")
+PROLIFIC_APP_URL = os.environ.get("NAVSTUDY_PROLIFIC_APP_URL", "https://app.prolific.com").rstrip("/")
+SONA_URL = os.environ.get("NAVSTUDY_SONA_URL", "https://{school}.sona-systems.com").rstrip("/")
 
 INSTALLED_APPS = [
     "navstudy",
@@ -115,6 +120,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
 
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000  # approving has a checkbox for each participant
 TIME_ZONE = "UTC"
 USE_I18N = False
 LOGGING = {

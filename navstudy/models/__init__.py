@@ -1,17 +1,23 @@
 from navstudy.models.accounts import SignInLink
+from navstudy.models.decisions import Decision
 from navstudy.models.events import Event
 from navstudy.models.jobs import Job
 from navstudy.models.participants import Participant
+from navstudy.models.payments import Bonus, Credential, Payment
 from navstudy.models.scenes import Scene
 from navstudy.models.studies import Condition, Stimulus, Study
 from navstudy.models.tasks import Task, TaskSet
 from navstudy.models.trials import Trial
 
 __all__ = [
+    "Bonus",
     "Condition",
+    "Credential",
+    "Decision",
     "Event",
     "Job",
     "Participant",
+    "Payment",
     "Scene",
     "SignInLink",
     "Stimulus",

@@ -30,6 +30,8 @@ def _keyword(value: object) -> object:
 
 Name = Annotated[str, StringConstraints(min_length=1, max_length=100, pattern=r"^[^\x00-\x1f]*$")]
 Markdown = Annotated[str, StringConstraints(min_length=1, max_length=50_000, pattern=r"^[^\x00]*$")]
+Identifier = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
+Link = Annotated[str, StringConstraints(max_length=2000, pattern=r"^https://[^\s\x00]+$")]
 Keyword = BeforeValidator(_keyword)
 
 
@@ -72,6 +74,28 @@ class Codes(Section):
     screened_out: Name | None = None
 
 
+class Recruitment(Section):
+    """Nothing here changes a trial, so it can be edited after launch. API tokens are never part of it."""
+
+    platform: Annotated[Literal["link", "prolific", "connect", "sona"], Keyword] = "link"
+    reward: float | None = Field(default=None, ge=0, le=10_000)
+    currency: Literal["USD", "GBP"] = "USD"
+    id_parameter: Identifier | None = None  # where the link's parameters have been renamed
+    submission_parameter: Identifier | None = None
+    prolific_study_id: Identifier | None = None
+    signed_entry: bool = False
+    completion_url: Link | None = None
+    screen_out_url: Link | None = None
+    sona_school: str | None = Field(default=None, pattern=r"^[A-Za-z0-9][A-Za-z0-9-]{0,62}$")
+    sona_experiment_id: int | None = Field(default=None, ge=1)
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if self.signed_entry and self.platform != "prolific":
+            raise ValueError("only Prolific signs its entry links")
+        return self
+
+
 HEAR_QUESTIONS = [
     Question(id="easy", text="The instruction was easy to follow."),
     Question(id="confident", text="I am confident that I followed the intended path."),
@@ -105,6 +129,7 @@ class StudyConfig(Section):
     questions: list[Question] = Field(default=HEAR_QUESTIONS, max_length=20)
     conditions: list[ConditionConfig] = Field(min_length=1, max_length=50)
     codes: Codes = Codes()
+    recruitment: Recruitment = Recruitment()
 
     @model_validator(mode="after")
     def _names_are_distinct(self) -> Self:

@@ -10,6 +10,8 @@ class Job(models.Model):
 
     class Kind(models.TextChoices):
         ANNOTATE = "annotate", "Running the detector"
+        DRY_RUN = "dry_run", "Simulating participants"
+        GRANT_CREDIT = "grant_credit", "Granting SONA credit"
 
     class Status(models.TextChoices):
         QUEUED = "queued"

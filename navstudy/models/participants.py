@@ -34,6 +34,8 @@ class Participant(models.Model):
     pseudonym = models.CharField(max_length=12, default=new_code)
     token = models.CharField(max_length=64, unique=True, default=new_token)  # the secret in their personal link
     external_id = models.CharField(max_length=200, blank=True)
+    submission_id = models.CharField(max_length=64, blank=True)  # the platform's id for this attempt
+    platform_status = models.CharField(max_length=200, blank=True)  # what the platform last said of it
     condition = models.ForeignKey(Condition, models.CASCADE, null=True)  # null for someone who sees several
     slot = models.PositiveIntegerField(null=True)  # the place in the design that gave them their routes
     holds_slot = models.BooleanField(default=False)

@@ -42,7 +42,7 @@ class Condition(models.Model):
     number = models.PositiveSmallIntegerField()  # its place in the study's config
     name = models.CharField(max_length=100)
     ready = models.BooleanField(default=False)  # its stimuli exist
-    detector = models.JSONField(null=True)  # {version, threshold} behind its highlights
+    detector = models.JSONField(null=True)  # {version, threshold, evidence} behind its highlights
 
     class Meta:
         ordering = ["number"]

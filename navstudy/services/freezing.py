@@ -42,7 +42,8 @@ def _take_detector(condition: Condition, settings: ConditionConfig, tasks: list[
     if len(detections) < len(tasks) or len({detection["version"] for detection in detections}) != 1:
         return False
     threshold = detections[0]["threshold"] if settings.threshold is None else settings.threshold
-    condition.detector = {"version": detections[0]["version"], "threshold": threshold}
+    evidence = sorted({detection["evidence"] for detection in detections if not detection["error"]})
+    condition.detector = {"version": detections[0]["version"], "threshold": threshold, "evidence": evidence}
     return True
 
 

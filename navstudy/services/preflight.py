@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from django.conf import settings
+
 from navstudy.models import Scene, Task
 from navstudy.models.config import DETECTOR, GOLD, NO_HIGHLIGHTS, ConditionConfig, StudyConfig
 
@@ -21,20 +23,30 @@ def launch_problems(config: StudyConfig) -> list[str]:
     if unknown := [name for name, tasks in sets.items() if not tasks]:
         return [f"there is no task set named {name}; import it first" for name in unknown]
     scene_ids = {task.scene_id for tasks in sets.values() for task in tasks}
-    bare = Scene.objects.filter(id__in=scene_ids, panoramas={}).order_by("name").values_list("name", flat=True)
-    problems = [f"scene {name} has no panoramas; import its images" for name in bare]
+    problems = list(_image_problems(scene_ids))
     problems += _route_problems(config, sets)
     for condition in config.conditions:
         problems += _highlight_problems(condition, sets[config.source(condition)])
     count = len(config.conditions)
-    if config.quota and config.quota % count:
-        problems.append(
-            f"a quota of {config.quota} cannot be shared evenly among {count} conditions; "
-            f"use {config.quota + count - config.quota % count}"
-        )
+    problems += quota_problems(config)
     if config.design == "within" and config.routes_per_participant < count:
         problems.append(f"to see all {count} conditions, each participant needs at least {count} routes")
     return list(dict.fromkeys(problems))
+
+
+def quota_problems(config: StudyConfig) -> list[str]:
+    count, quota = len(config.conditions), config.quota or 0
+    even = quota + count - quota % count
+    return [f"a quota of {quota} cannot be shared evenly among {count} conditions; use {even}"] if quota % count else []
+
+
+def _image_problems(scene_ids: set[int]) -> Iterator[str]:
+    for name, panoramas in Scene.objects.filter(id__in=scene_ids).order_by("name").values_list("name", "panoramas"):
+        lost = [at for at, (folder, _) in panoramas.items() if not (settings.PANORAMA_ROOT / folder).is_dir()]
+        if not panoramas:
+            yield f"scene {name} has no panoramas; import its images"
+        elif lost:
+            yield f"the panorama of viewpoint {lost[0]} in scene {name} is missing; import the scene again"
 
 
 def _route_problems(config: StudyConfig, sets: dict[str, list[Task]]) -> Iterator[str]:
@@ -66,9 +78,12 @@ def _highlight_problems(condition: ConditionConfig, tasks: list[Task]) -> Iterat
         known = ", ".join([NO_HIGHLIGHTS, DETECTOR, GOLD, *imported])
         yield f"condition {condition.name} takes highlights from {source}; its tasks offer {known}"
         return
-    for task in tasks if condition.suggestions else []:
+    for task in tasks:
         for span in (task.gold if source == GOLD else task.highlights.get(source)) or []:
-            if not span["suggestions"]:
-                words = task.instruction[span["start"] : span["end"]]
+            words = task.instruction[span["start"] : span["end"]]
+            if not words.strip():
+                yield f"condition {condition.name} would highlight only blank space in task {task.instr_id}"
+                return
+            if condition.suggestions and not span["suggestions"]:
                 yield f"condition {condition.name} shows suggestions, but “{words}” in task {task.instr_id} has none"
                 return

@@ -54,6 +54,18 @@ def load_scene(scene_id: int, revision: int) -> core.Scene:
     )
 
 
+def viewer_scene(scene_id: int) -> list[dict[str, Any]]:
+    """The whole graph, so that walking goes on offline and no viewpoint stands out. Viewpoints go by index alone,
+    since a public dataset would give the route from their ids. A viewpoint without a panorama has no folder."""
+    scene = Scene.objects.defer("labels").get(id=scene_id)
+    columns = (scene.graph[key] for key in ("viewpoints", "positions", "heights", "links"))
+    return [
+        {"position": [round(metres, 3) for metres in position], "height": round(height, 2), "links": links}
+        | dict(zip(("folder", "grid"), scene.panoramas.get(viewpoint, ("", 0)), strict=True))
+        for viewpoint, position, height, links in zip(*columns, strict=True)
+    ]
+
+
 class StoredScenes(Mapping[str, core.Scene]):
     """The imported scenes by name, each read when it is first wanted."""
 

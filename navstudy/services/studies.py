@@ -1,18 +1,27 @@
 """A study's life: draft, launch, pause, close."""
 
+from typing import Any
+
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from navcore.errors import InputError
-from navstudy.models import Condition, Job, Study
-from navstudy.models.config import Codes, StudyConfig
+from navstudy.models import Condition, Credential, Decision, Job, Participant, Study
+from navstudy.models.config import Codes, Recruitment, StudyConfig
 from navstudy.models.participants import new_code
 from navstudy.services import jobs
 from navstudy.services.freezing import freeze_conditions
-from navstudy.services.preflight import launch_problems, task_set_names
+from navstudy.services.preflight import launch_problems, quota_problems, task_set_names
 from navstudy.services.tasks import task_sets_for
+
+Status = Study.Status
+CHANGES = {
+    "pause": ("Paused", [Status.OPEN], Status.PAUSED),
+    "resume": ("Opened again", [Status.PAUSED, Status.CLOSED], Status.OPEN),
+    "close": ("Closed", [Status.PREPARING, Status.OPEN, Status.PAUSED], Status.CLOSED),
+}
 
 
 def studies_for(user: User) -> QuerySet[Study]:
@@ -21,36 +30,47 @@ def studies_for(user: User) -> QuerySet[Study]:
     return Study.objects.filter(Q(owner=user) | Q(id__in=Study.objects.filter(shared_with=user)))
 
 
+def study_named(slug: str) -> Study:
+    if study := Study.objects.filter(slug=slug).first():
+        return study
+    known = ", ".join(Study.objects.order_by("-id").values_list("slug", flat=True)[:20])
+    raise InputError(f"there is no study named {slug}" + (f"; there are: {known}" if known else ""))
+
+
+def usable_task_sets(user: User | None, source: Study | None = None) -> list[str]:
+    """Sharing a study shares its tasks, with those who edit or clone it."""
+    names = set(task_sets_for(user).values_list("name", flat=True))
+    return sorted(names.union(task_set_names(source.config) if source else []))
+
+
 @transaction.atomic
-def create_study(config: StudyConfig, owner: User | None = None) -> Study:
+def create_study(config: StudyConfig, owner: User | None = None, *, cloned_from: Study | None = None) -> Study:
     """A draft."""
-    usable = set(task_sets_for(owner).values_list("name", flat=True))
-    if unknown := [name for name in task_set_names(config) if name not in usable]:
-        raise InputError(f"there is no task set named {unknown[0]}; import it first")
-    codes = Codes(**{exit: code or new_code() for exit, code in config.codes})
-    stored = config.model_copy(update={"codes": codes}).model_dump(mode="json")
-    try:
-        with transaction.atomic():
-            study = Study.objects.create(slug=config.slug, owner=owner, stored_config=stored)
-    except IntegrityError:
-        raise InputError(f"a study with the slug {config.slug} already exists") from None
-    Condition.objects.bulk_create(
-        Condition(study=study, number=n, name=c.name) for n, c in enumerate(config.conditions)
-    )
-    return study
+    return _save_draft(Study(owner=owner), config, usable_task_sets(owner, cloned_from))
 
 
 @transaction.atomic
-def launch(study: Study) -> Study:
+def edit_draft(study: Study, config: StudyConfig, user: User) -> Study:
+    study = _locked_draft(study)
+    if config.recruitment.platform != study.config.recruitment.platform:
+        Credential.objects.filter(study=study).delete()
+    return _save_draft(study, config, usable_task_sets(user, study))
+
+
+@transaction.atomic
+def delete_draft(study: Study) -> None:
+    _locked_draft(study).delete()
+
+
+@transaction.atomic
+def launch(study: Study, user: User | None = None) -> Study:
     """Freeze a draft. It opens at once, or when the detector has run if it needs the detector."""
-    study = locked(study)
-    if study.status != Study.Status.DRAFT:
-        raise InputError("the study has already been launched")
-    if problems := launch_problems(study.config):
-        raise InputError("; ".join(problems[:5]))
-    study.status = Study.Status.OPEN if prepare(study) else Study.Status.PREPARING
+    study = _locked_draft(study)
+    thaw(study)
+    study.status = Status.OPEN if prepare(study) else Status.PREPARING
     study.launched_at = timezone.now()
     study.save()
+    Decision.objects.create(study=study, user=user, action="Launched")
     return study
 
 
@@ -58,10 +78,24 @@ def launch(study: Study) -> Study:
 def prepare(study: Study) -> bool:
     """Freeze the conditions that can be frozen, and ask the detector for the rest. Says whether all are ready."""
     study = locked(study)
+    if not study.conditions.filter(ready=False).exists():
+        return True
+    if problems := launch_problems(study.config):
+        raise InputError("; ".join(problems[:5]))
     ready = freeze_conditions(study)
     if not ready and not study.jobs.filter(kind=Job.Kind.ANNOTATE, status__in=jobs.PENDING).exists():
         jobs.enqueue(Job.Kind.ANNOTATE, study=study)
     return ready
+
+
+def thaw(draft: Study) -> None:
+    """Forget a draft's stimuli, with the previews and the dry run that used them."""
+    if draft.status != Status.DRAFT:
+        raise InputError("the study has been launched, so its design is frozen")
+    draft.participants.all().delete()
+    draft.conditions.all().delete()
+    conditions = enumerate(draft.config.conditions)
+    Condition.objects.bulk_create(Condition(study=draft, number=number, name=c.name) for number, c in conditions)
 
 
 @transaction.atomic
@@ -70,7 +104,48 @@ def detector_finished(study: Study) -> None:
     study = locked(study)
     if study.conditions.filter(ready=False).exists() and not launch_problems(study.config):
         freeze_conditions(study)
-    Study.objects.filter(id=study.id, status=Study.Status.PREPARING).update(status=Study.Status.OPEN)
+    Study.objects.filter(id=study.id, status=Status.PREPARING).update(status=Status.OPEN)
+
+
+@transaction.atomic
+def change_status(study: Study, change: str, user: User) -> None:
+    """Only joining depends on the status: those who have begun can always finish."""
+    action, before, after = CHANGES[change]
+    if Study.objects.filter(id=study.id, status__in=before, imported=False).update(status=after):
+        Decision.objects.create(study=study, user=user, action=action)
+
+
+@transaction.atomic
+def change_quota(study: Study, quota: int, user: User) -> None:
+    """Slots are numbered without regard to the quota, so changing it disturbs nobody's place."""
+    study = locked(study)
+    if problems := quota_problems(study.config.model_copy(update={"quota": quota})):
+        raise InputError(problems[0])
+    if study.participants.filter(holds_slot=True, slot__gte=quota).exists():
+        raise InputError("Places beyond that quota are already taken. Close the study to stop recruiting.")
+    _update_config(study, quota=quota)
+    Decision.objects.create(study=study, user=user, action=f"Set the quota to {quota}")
+
+
+@transaction.atomic
+def change_recruitment(study: Study, recruitment: Recruitment, codes: Codes) -> None:
+    study = locked(study)
+    if recruitment.platform != study.config.recruitment.platform:
+        if study.launched_at:
+            raise InputError("The platform cannot change after launch. Clone the study to use another.")
+        Credential.objects.filter(study=study).delete()  # one platform's token must never go to another
+    _update_config(study, recruitment=recruitment.model_dump(mode="json"), codes=_filled(codes).model_dump())
+
+
+@transaction.atomic
+def share(study: Study, username: str, user: User, *, shared: bool) -> None:
+    if not user.is_superuser and user != study.owner:
+        raise InputError("Only the study's owner can change who sees it.")
+    other = User.objects.filter(username=username.replace("\0", "").strip()).first()
+    if other is None:
+        raise InputError(f"There is no account named {username}.")
+    (study.shared_with.add if shared else study.shared_with.remove)(other)
+    Decision.objects.create(study=study, user=user, action=f"{'Shared' if shared else 'Stopped sharing'} with {other}")
 
 
 def locked(study: Study) -> Study:
@@ -78,8 +153,30 @@ def locked(study: Study) -> Study:
     return Study.objects.select_for_update(no_key=True).get(id=study.id)
 
 
-def study_named(slug: str) -> Study:
-    if study := Study.objects.filter(slug=slug).first():
-        return study
-    known = ", ".join(Study.objects.order_by("-id").values_list("slug", flat=True)[:20])
-    raise InputError(f"there is no study named {slug}" + (f"; there are: {known}" if known else ""))
+def _locked_draft(study: Study) -> Study:
+    study = locked(study)
+    if study.status != Status.DRAFT or study.participants.filter(kind=Participant.Kind.PERSON).exists():
+        raise InputError("the study has been launched, so its design is frozen")
+    return study
+
+
+def _save_draft(study: Study, config: StudyConfig, usable: list[str]) -> Study:
+    if unknown := [name for name in task_set_names(config) if name not in usable]:
+        raise InputError(f"there is no task set named {unknown[0]}; import it first")
+    study.config = config.model_copy(update={"codes": _filled(config.codes)})
+    study.slug, study.stored_config = config.slug, study.config.model_dump(mode="json")
+    try:
+        with transaction.atomic():
+            study.save()
+    except IntegrityError:
+        raise InputError(f"a study with the slug {config.slug} already exists") from None
+    thaw(study)
+    return study
+
+
+def _update_config(study: Study, **values: Any) -> None:
+    Study.objects.filter(id=study.id).update(stored_config=study.stored_config | values)
+
+
+def _filled(codes: Codes) -> Codes:
+    return Codes(**{exit: code or new_code() for exit, code in codes})

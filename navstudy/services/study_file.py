@@ -4,6 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+import tomli_w
 from django.utils.text import slugify
 from pydantic import ValidationError
 
@@ -21,6 +22,10 @@ def read_study_file(path: Path) -> StudyConfig:
         values = _lower_keys(values)
         slug = values.get("slug", slugify(path.stem))
         return parse_config({"slug": slug, "title": slug, "conditions": HEAR_CONDITIONS} | values)
+
+
+def study_file_text(config: StudyConfig) -> str:
+    return tomli_w.dumps(config.model_dump(mode="json", exclude_none=True), multiline_strings=True)
 
 
 def parse_config(values: dict[str, Any]) -> StudyConfig:

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from navcore import tasks as core
 from navcore.errors import InputError
@@ -53,6 +53,17 @@ def import_tasks(tasks: Sequence[core.Task], name: str, owner: User | None = Non
     return task_set
 
 
+@transaction.atomic
+def copy_task_set(task_set: TaskSet, name: str, owner: User) -> TaskSet:
+    """With its labels and the detector's verdicts."""
+    if TaskSet.objects.filter(name=name.strip()).exists():
+        raise InputError(f"a task set is already named {name}; choose another name")
+    copy = import_tasks(core_tasks(task_set.tasks.all()), name, owner)
+    detection = task_set.tasks.filter(instr_id=OuterRef("instr_id")).values("detection")
+    copy.tasks.update(detection=Subquery(detection))
+    return copy
+
+
 def core_tasks(rows: QuerySet[Task]) -> list[core.Task]:
     return [core_task(row) for row in rows.select_related("scene").defer(*SCENE_CONTENT)]
 
@@ -97,3 +108,11 @@ def _row(task: core.Task, task_set: TaskSet, scene_id: int) -> Task:
         gold=None if task.gold is None else dump_spans(task.gold),
         highlights={source: dump_spans(spans) for source, spans in task.highlights.items()},
     )
+
+
+def task_file_record(task: core.Task) -> dict[str, Any]:
+    """The task in our own file format."""
+    record = {key: getattr(task, key) for key in ("instr_id", "path_id", "scan", "path", "heading", "instruction")}
+    gold = task.gold and [{"start": span.start, "end": span.end, "corrections": span.suggestions} for span in task.gold]
+    optional = {"language": task.language or None, "spans": task.spans, "gold_spans": gold}
+    return record | {key: value for key, value in optional.items() if value is not None}

@@ -10,7 +10,8 @@ from django.utils import timezone
 from pydantic import ValidationError
 
 from navcore.metrics import score_walk
-from navstudy.models import Event, Participant, Stimulus, Trial
+from navstudy.models import Event, Job, Participant, Stimulus, Trial
+from navstudy.services import jobs
 from navstudy.services.enrolment import finish
 from navstudy.services.staging import Stage, progress_of, stage_of
 from navstudy.services.trial_log import LOGGED, Logged, Progress, Refused
@@ -114,3 +115,5 @@ def _advance(participant: Participant, stage: Stage, succeeded: bool) -> None:
         finish(participant, Participant.Status.FAILED_CHECK)
     elif not waiting.exists():
         finish(participant, Participant.Status.COMPLETED)
+        if stage.config.recruitment.platform == "sona" and participant.kind == Participant.Kind.PERSON:
+            jobs.enqueue(Job.Kind.GRANT_CREDIT, study_id=participant.study_id)

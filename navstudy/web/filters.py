@@ -26,3 +26,13 @@ def percent(share: float | None) -> str:
 @register.filter
 def fixed(number: float | None, places: int = 2) -> str:
     return "–" if number is None else f"{number:,.{places}f}"
+
+
+@register.filter
+def money(cents: int) -> str:
+    return f"{cents / 100:,.2f}"
+
+
+@register.filter
+def spaced(name: str) -> str:
+    return name.replace("_", " ").capitalize()

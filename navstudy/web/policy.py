@@ -7,13 +7,18 @@ CONTENT_SECURITY_POLICY = (
     "frame-ancestors 'none'"
 )
 
+MAX_REQUEST_BYTES = 100 * 1024 * 1024
+
 View = Callable[[HttpRequest], HttpResponse]
 
 
 def page_policy(get_response: View) -> View:
-    """No page can load from another host or run inline script, and Back never shows a stale page."""
+    """No page loads from another host or runs inline script, Back shows no stale page, and uploads are bounded."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
+        size = request.headers.get("Content-Length", "")
+        if size.isdecimal() and (len(size) > 18 or int(size) > MAX_REQUEST_BYTES):
+            return HttpResponse("The upload is larger than the limit of 100 MB.", content_type="text/plain", status=413)
         response = get_response(request)
         response.headers.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
         response.headers.setdefault("Cache-Control", "no-store")

@@ -4,14 +4,22 @@ from urllib.parse import urlsplit
 
 from channels.routing import URLRouter
 from channels.security.websocket import WebsocketDenier
+from channels.sessions import CookieMiddleware
 from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 from django.urls import path, re_path
 
 from navstudy.web.participant.consumer import ParticipantConsumer
+from navstudy.web.researcher.monitor import MonitorConsumer
 
 deny = WebsocketDenier.as_asgi()
-router = URLRouter([path("p/<slug:token>/socket", ParticipantConsumer.as_asgi()), re_path("", deny)])
+router = URLRouter(
+    [
+        path("p/<slug:token>/socket", ParticipantConsumer.as_asgi()),
+        path("studies/<slug:slug>/monitor/socket", CookieMiddleware(MonitorConsumer.as_asgi())),
+        re_path("", deny),
+    ]
+)
 
 
 async def sockets(scope: dict[str, Any], receive: Callable, send: Callable) -> None:

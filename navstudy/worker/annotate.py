@@ -29,10 +29,7 @@ def annotate(job: Job) -> str:
             reported = time.monotonic()
             jobs.report(job, stage=stage[:1].upper() + stage[1:], done=done, total=total)
 
-    # The detector is given neither the gold labels nor the labelled phrases, which would tell it where to look.
-    tasks = [
-        replace(core_task(row), gold=None, spans=None if row.gold is not None else core_task(row).spans) for row in rows
-    ]
+    tasks = [replace(core_task(row), gold=None) for row in rows]
     results = detector.annotate(tasks, StoredScenes(with_panoramas=True), progress=progress)
     failed = [result for result in results if result.error]
     if failed and len(failed) == len(results):

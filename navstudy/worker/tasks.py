@@ -9,11 +9,13 @@ from navcore.errors import InputError
 from navstudy.celery_app import app
 from navstudy.models import Job
 from navstudy.services import jobs, studies
+from navstudy.services.credit import grant_credit
+from navstudy.services.dry_run import dry_run
 from navstudy.worker.annotate import annotate
 
 log = logging.getLogger(__name__)
 
-RUNNERS = {Job.Kind.ANNOTATE: annotate}
+RUNNERS = {Job.Kind.ANNOTATE: annotate, Job.Kind.DRY_RUN: dry_run, Job.Kind.GRANT_CREDIT: grant_credit}
 
 
 @app.task(name="run_job")

@@ -24,6 +24,7 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 OTHER_FILES = {
     "trajectories.json": "The results in the R2R leaderboard's format, in the order of trials.",
     "stimuli.jsonl": "What each condition showed for each task: route, instruction, highlights and gold labels.",
+    "decisions.jsonl": "What researchers did and why: launching, pausing, exclusions and their reversals.",
     "study.json": "The configuration as frozen at launch, with the detector's version and threshold.",
 }
 
@@ -38,6 +39,7 @@ def export_files(selection: Selection) -> Iterator[tuple[str, Iterable[bytes]]]:
         yield f"{table.name}.jsonl", _json_lines({c: row.get(c) for c in table.columns} | mark for row in table.rows())
     yield "trajectories.json", _json_list(row | mark for row in trajectories(selection))
     yield "stimuli.jsonl", _json_lines(_stimuli(selection.study))
+    yield "decisions.jsonl", _json_lines(_decisions(selection))
     yield "study.json", [orjson.dumps(_frozen(selection.study) | mark, option=orjson.OPT_INDENT_2)]
     yield "codebook.md", [_codebook(selection, tables).encode()]
 
@@ -121,12 +123,30 @@ def _stimuli(study: Study) -> Iterator[Row]:
         yield dict(zip(fields, values, strict=True))
 
 
+def _decisions(selection: Selection) -> Iterator[Row]:
+    for decision in selection.study.decisions.select_related("participant", "user").iterator(500):
+        if decision.participant is None or decision.participant.kind == selection.kind:
+            participant = decision.participant and decision.participant.pseudonym
+            by = decision.user and decision.user.username
+            yield {
+                "at": decision.at,
+                "by": by,
+                "action": decision.action,
+                "participant": participant,
+                "reason": decision.reason,
+            }
+
+
 def _frozen(study: Study) -> Row:
     return {
         "navstudy_version": version("navstudy"),
         "launched_at": study.launched_at,
         "imported": study.imported,
-        "config": {key: value for key, value in study.config.model_dump(mode="json").items() if key != "codes"},
+        "config": {
+            key: value
+            for key, value in study.config.model_dump(mode="json").items()
+            if key not in ("codes", "recruitment")
+        },
         "detectors": {condition.name: condition.detector for condition in study.conditions.all() if condition.detector},
     }
 

@@ -2,9 +2,19 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from navstudy.models import Participant, Study
+from navstudy.recruitment import platform_of
 
 
 def exit_page(request: HttpRequest, study: Study, exit: str, participant: Participant | None = None) -> HttpResponse:
     """`exit` is a field of the study's codes, or one of the endings that have no code."""
-    context = {"study": study, "exit": exit, "participant": participant, "code": dict(study.config.codes).get(exit)}
-    return render(request, "participant/exit.html", context)
+    platform, code = platform_of(study), dict(study.config.codes).get(exit)
+    real = participant is None or participant.kind == Participant.Kind.PERSON
+    context = {
+        "study": study,
+        "exit": exit,
+        "participant": participant,
+        "platform": platform,
+        "code": code if real or not code else "PREVIEW",
+        "exit_url": platform.exit_url(exit, code) if code and real else None,
+    }
+    return render(request, "participant/exit.html", context, status=400 if exit == "bad_link" else 200)

@@ -1,13 +1,22 @@
+from dataclasses import astuple
+from urllib.parse import urlencode
+
 from django.contrib.auth.decorators import login_not_required
+from django.core import signing
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
 from navstudy.models import Study
 from navstudy.models.participants import new_token
+from navstudy.recruitment import BadEntry, Entry, platform_of
+from navstudy.recruitment.prolific import verify_entry
 from navstudy.services import enrolment
+from navstudy.web.links import study_url
 from navstudy.web.participant.cookies import token_in, with_token
 from navstudy.web.participant.exits import exit_page
+
+VERIFIED_FOR = 24 * 3600
 
 
 def launched_study(slug: str) -> Study:
@@ -18,26 +27,45 @@ def launched_study(slug: str) -> Study:
 @require_http_methods(["GET", "HEAD", "POST"])
 def join(request: HttpRequest, slug: str) -> HttpResponse:
     study = launched_study(slug)
-    token, external_id = token_in(request, study), request.GET.get("participant", "").strip()
-    if len(external_id) > 200 or not external_id.isprintable():
-        return exit_page(request, study, "bad_link")
-    if known := enrolment.returning(study, token, external_id):
+    try:
+        if not study.config.recruitment.signed_entry:
+            return _admit(request, study, platform_of(study).entry(request.GET.dict()))
+        if "verified" in request.GET:
+            return _admit(
+                request, study, Entry(*signing.loads(request.GET["verified"], salt=slug, max_age=VERIFIED_FOR))
+            )
+        return _verify(request, study)
+    except (BadEntry, signing.BadSignature):
+        # Whatever is wrong with the link, a browser that has joined can carry on.
+        known = enrolment.returning(study, token_in(request, study), Entry())
+        return redirect("walk", known.token) if known else exit_page(request, study, "bad_link")
+    except enrolment.AlreadyJoined:
+        return exit_page(request, study, "already_joined")
+    except enrolment.NoRoom:
+        return exit_page(request, study, "full" if study.status == Study.Status.OPEN else study.status)
+
+
+def _verify(request: HttpRequest, study: Study) -> HttpResponse:
+    """Prolific's signature lasts two minutes, less than reading the consent may take, so we swap it for our own."""
+    entry = platform_of(study).entry(request.GET.dict())
+    verify_entry(request.GET.get("prolific_token", ""), entry, study_url(request, study))
+    return redirect(f"{request.path}?{urlencode({'verified': signing.dumps(astuple(entry), salt=study.slug)})}")
+
+
+def _admit(request: HttpRequest, study: Study, entry: Entry) -> HttpResponse:
+    token = token_in(request, study)
+    if known := enrolment.returning(study, token, entry):
         return redirect("walk", known.token)
     if request.method == "POST":
-        if not token:
-            return redirect("incompatible", slug)
-        try:
-            return redirect("walk", enrolment.join(study, token, external_id).token)
-        except enrolment.NoRoom:
-            return _no_room(request, study)
+        return (
+            redirect("walk", enrolment.join(study, token, entry).token)
+            if token
+            else redirect("incompatible", study.slug)
+        )
     if not enrolment.has_room(study):
-        return _no_room(request, study)
-    page = render(request, "participant/join.html", {"study": study, "anonymous": not external_id})
+        raise enrolment.NoRoom
+    page = render(request, "participant/join.html", {"study": study, "anonymous": not entry.external_id})
     return with_token(page, study, token or new_token())
-
-
-def _no_room(request: HttpRequest, study: Study) -> HttpResponse:
-    return exit_page(request, study, "full" if study.status == Study.Status.OPEN else study.status)
 
 
 @login_not_required

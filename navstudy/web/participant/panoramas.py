@@ -12,6 +12,8 @@ from navstudy.models import Scene, Study
 from navstudy.services.preflight import task_set_names
 from navstudy.web.participant.cookies import token_in
 
+IMAGE_PATH = r"panoramas/(?P<folder>[0-9a-f]{20})/(?P<name>preview|[0-5]-[0-3]-[0-3])\.webp\Z"
+
 
 @login_not_required
 @require_safe
@@ -21,10 +23,11 @@ def panorama(request: HttpRequest, slug: str, folder: str, name: str) -> HttpRes
     enrolled = study.participants.filter(token=token_in(request, study)).exists() and folder in _folders(study)
     if not enrolled and not isinstance(request.user, User):
         raise PermissionDenied
-    return image_response(folder, name)
+    return image(request, folder, name)
 
 
-def image_response(folder: str, name: str) -> HttpResponse:
+def image(request: HttpRequest, folder: str, name: str) -> HttpResponse:
+    """As a view of its own, this is for signed-in researchers, who share the imported scenes."""
     try:
         content = (settings.PANORAMA_ROOT / folder / f"{name}.webp").read_bytes()
     except FileNotFoundError:

@@ -4,7 +4,9 @@ from typing import Any
 
 from django.utils import timezone
 
-from navstudy.models import Participant, Scene
+from navcore.spans import segments
+from navstudy.models import Participant
+from navstudy.services.scenes import viewer_scene
 from navstudy.services.staging import Stage, progress_of, stage_of
 from navstudy.web.filters import markdown_line
 
@@ -25,34 +27,21 @@ def current_state(participant_id: int) -> dict[str, Any]:
         "hasPractice": bool(stage.config.practice),
         "attempt": trial.number + stage.config.practice_attempts if trial.number <= 0 else None,
         "language": stage.task.language,
-        "segments": _segments(stage),
+        "segments": instruction_segments(stage),
         "questions": [{"id": q.id, "html": str(markdown_line(q.text)), "labels": q.labels} for q in stage.questions],
         "goalCheck": limit != 0,
         "checksLeft": None if limit is None else limit - progress.checks,
-        "scene": scene_for_viewer(stage.scene_id),
+        "scene": viewer_scene(stage.scene_id),
         "t": max(progress.t, away),
         **{name: getattr(progress, name) for name in ("seq", "phase", "at", "heading", "elevation", "choices")},
     }
 
 
-def scene_for_viewer(scene_id: int) -> list[dict[str, Any]]:
-    """The whole graph, so that walking goes on offline and no viewpoint stands out. Viewpoints go by index alone,
-    since a public dataset would give the route from their ids."""
-    scene = Scene.objects.defer("labels").get(id=scene_id)
-    columns = (scene.graph[key] for key in ("viewpoints", "positions", "heights", "links"))
-    return [
-        {"position": [round(metres, 3) for metres in position], "height": round(height, 2), "links": links}
-        | dict(zip(("folder", "grid"), scene.panoramas[viewpoint], strict=True))
-        for viewpoint, position, height, links in zip(*columns, strict=True)
-    ]
-
-
-def _segments(stage: Stage) -> list[dict[str, Any]]:
+def instruction_segments(stage: Stage) -> list[dict[str, Any]]:
     """The text is cut here because browsers count characters in UTF-16, and offsets are in code points."""
-    text, position = stage.task.instruction, 0
-    segments: list[dict[str, Any]] = []
-    for number, span in enumerate(stage.highlights):
-        offered = {"suggestions": span.suggestions} if stage.condition.suggestions else {}
-        segments += [{"text": text[position : span.start]}, {"text": span.text(text), "highlight": number, **offered}]
-        position = span.end
-    return [*segments, {"text": text[position:]}]
+    parts: list[dict[str, Any]] = []
+    for text, number in segments(stage.task.instruction, stage.highlights):
+        parts.append({"text": text} if number is None else {"text": text, "highlight": number})
+        if number is not None and stage.condition.suggestions:
+            parts[-1]["suggestions"] = stage.highlights[number].suggestions
+    return parts

@@ -6,11 +6,7 @@ urlpatterns = [
     path("s/<slug:slug>/", joining.join, name="join"),
     path("s/<slug:slug>/declined/", joining.declined, name="declined"),
     path("s/<slug:slug>/incompatible/", joining.incompatible, name="incompatible"),
-    re_path(
-        r"^s/(?P<slug>[-\w]+)/panoramas/(?P<folder>[0-9a-f]{20})/(?P<name>preview|[0-5]-[0-3]-[0-3])\.webp\Z",
-        panoramas.panorama,
-        name="panorama",
-    ),
+    re_path(rf"^s/(?P<slug>[-\w]+)/{panoramas.IMAGE_PATH}", panoramas.panorama),
     path("p/<slug:token>/", walking.walk, name="walk"),
     path("p/<slug:token>/leave/", walking.leave, name="leave"),
 ]

@@ -4,9 +4,11 @@ from typing import Any, cast
 
 from django.contrib import messages
 from django.contrib.auth.models import User
+from django.forms import BaseForm
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
+from django.utils.http import url_has_allowed_host_and_scheme
 
 from navcore.errors import InputError
 from navstudy.services.studies import studies_for
@@ -19,10 +21,26 @@ def researcher(request: HttpRequest) -> User:
     return cast(User, request.user)
 
 
+def back(request: HttpRequest, otherwise: str, *arguments: object) -> HttpResponseBase:
+    """To the page whose form was sent."""
+    page = request.headers.get("Referer", "")
+    return (
+        redirect(page) if url_has_allowed_host_and_scheme(page, request.get_host()) else redirect(otherwise, *arguments)
+    )
+
+
+def cleaned(form: BaseForm) -> dict[str, Any]:
+    """For the small forms that have no page of their own to show errors on."""
+    if not form.is_valid():
+        name, errors = next(iter(form.errors.items()))
+        raise InputError(f"{form[name].label}: {errors[0]}")
+    return form.cleaned_data
+
+
 def study_view(view: View) -> View:
     """Gives the view the study in place of its slug. Another researcher's study is as absent as one that never was.
 
-    An action that is refused goes back to the study with the reason.
+    An action that is refused goes back with the reason.
     """
 
     @wraps(view)
@@ -32,6 +50,6 @@ def study_view(view: View) -> View:
             return view(request, study, **arguments)
         except InputError as error:
             messages.error(request, str(error))
-            return redirect("study", slug)
+            return back(request, "study", slug) if request.method == "POST" else redirect("study", slug)
 
     return wrapper

@@ -1,16 +1,14 @@
-from django.conf import settings
-from django.db.models import Avg, Count, FloatField, Q
-from django.db.models.fields import IntegerField
-from django.db.models.functions import Cast
+from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
+from django.shortcuts import render
 from django.utils.http import content_disposition_header
-from django.views.decorators.http import require_POST
 
-from navstudy.models import Participant, Study
-from navstudy.services import enrolment, studies
+from navstudy.models import Job, Participant, Study
+from navstudy.recruitment import platform_of
+from navstudy.services import studies
 from navstudy.services.export import Selection, zip_export
+from navstudy.services.preflight import launch_problems
+from navstudy.web.links import study_url
 from navstudy.web.researcher.access import researcher, study_view
 
 
@@ -26,45 +24,24 @@ def study_list(request: HttpRequest) -> HttpResponse:
 @study_view
 def overview(request: HttpRequest, study: Study) -> HttpResponse:
     selection = Selection(study)
-    means = (
-        selection.trials()
-        .counted()
-        .order_by()
-        .values("stimulus__condition")
-        .annotate(
-            trials=Count("id"),
-            people=Count("participant", distinct=True),
-            rate=Avg(Cast("success", IntegerField()), output_field=FloatField()),
-            error=Avg("nav_error"),
-            fidelity=Avg("ndtw"),
-        )
-    )
-    by_condition = {row["stimulus__condition"]: row for row in means}
-    path = reverse("join", args=[study.slug])
+    counted = selection.trials().counted().order_by().values_list("stimulus__condition").annotate(Count("id"))
+    trials = dict(counted)
     context = {
         "study": study,
-        "link": settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path),
-        "conditions": [(condition, by_condition.get(condition.id)) for condition in study.conditions.all()],
+        "link": platform_of(study).link(study_url(request, study)),
+        "conditions": [(condition, trials.get(condition.id, 0)) for condition in study.conditions.all()],
         "counts": selection.participants().aggregate(
             joined=Count("id"), completed=Count("id", filter=Q(status=Participant.Status.COMPLETED))
         ),
-        "trials": sum(row["trials"] for row in means),
-        "job": study.jobs.last(),
+        "trials": sum(trials.values()),
+        "problems": launch_problems(study.config) if study.status == Study.Status.DRAFT else [],
+        "detector_job": study.jobs.filter(kind=Job.Kind.ANNOTATE).last(),
+        "dry_run_job": study.jobs.filter(kind=Job.Kind.DRY_RUN).last(),
+        "simulated": Selection(study, simulated=True).participants().count(),
+        "dry_run_size": min(study.config.quota or 10 * len(study.config.conditions), 200),
+        "decisions": study.decisions.select_related("user", "participant").reverse()[:12],
     }
     return render(request, "researcher/overview.html", context)
-
-
-@require_POST
-@study_view
-def preview(request: HttpRequest, study: Study, number: int) -> HttpResponse:
-    return redirect("walk", enrolment.start_preview(get_object_or_404(study.conditions, number=number)).token)
-
-
-@require_POST
-@study_view
-def prepare(request: HttpRequest, study: Study) -> HttpResponse:
-    studies.prepare(study)
-    return redirect("study", study.slug)
 
 
 @study_view

@@ -1,12 +1,47 @@
 from django.contrib.auth.views import LoginView, LogoutView
-from django.urls import include, path, re_path
+from django.urls import URLPattern, URLResolver, include, path, re_path
 
-from navstudy.web.researcher import accounts, analysis, overview, planner
+from navstudy.web.participant import panoramas
+from navstudy.web.researcher import (
+    accounts,
+    actions,
+    analysis,
+    design,
+    monitor,
+    overview,
+    participants,
+    planner,
+    recruit,
+    replay,
+    review,
+    tasks,
+)
 
-study_patterns = [
+participant_patterns = [
+    path("", participants.participant, name="participant"),
+    re_path(r"^(?P<action>exclude|reinstate|erase)/\Z", participants.decide, name="decide"),
+    re_path(r"^trials/(?P<number>-?[0-9]{1,4})/\Z", replay.replay, name="replay"),
+]
+
+study_patterns: list[URLPattern | URLResolver] = [
     path("", overview.overview, name="study"),
-    path("preview/<int:number>/", overview.preview, name="preview"),
-    path("prepare/", overview.prepare, name="prepare"),
+    re_path(
+        r"^(?P<action>launch|pause|resume|close|delete|prepare|dry-run|quota|share|unshare)/\Z", actions.act, name="act"
+    ),
+    path("preview/<int:number>/", actions.preview, name="preview"),
+    path("design/", design.edit, name="design"),
+    path("clone/", design.clone, name="clone"),
+    path("study.toml", design.study_file, name="study-file"),
+    path("recruit/", recruit.recruit, name="recruit"),
+    re_path(
+        r"^recruit/(?P<action>reconcile|approve|prepare|cancel|confirm|settle|credit)/\Z",
+        recruit.act,
+        name="recruit-act",
+    ),
+    path("recruit/bonuses-<int:pk>.csv", recruit.bonus_file, name="bonus-file"),
+    path("monitor/", monitor.monitor, name="monitor"),
+    path("participants/", participants.participant_list, name="participants"),
+    path("participants/<slug:pseudonym>/", include(participant_patterns)),
     path("export.zip", overview.download, name="download"),
     path("analysis/", analysis.page, name="analysis"),
     re_path(r"^analysis\.(?P<extension>html|tex|json)$", analysis.download, name="analysis-file"),
@@ -19,5 +54,14 @@ urlpatterns = [
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("password/", accounts.password, name="password"),
     path("planner/", planner.page, name="planner"),
+    path("new/", design.choose, name="new-study"),
+    re_path(rf"^new/(?P<template>{'|'.join(design.TEMPLATES)})/\Z", design.from_template, name="from-template"),
+    path("tasks/", tasks.task_sets, name="task-sets"),
+    path("tasks/<int:pk>/", tasks.task_list, name="task-set"),
+    path("tasks/<int:pk>/detect/", tasks.detect, name="detect"),
+    path("tasks/<int:pk>/copy/", tasks.copy, name="copy-tasks"),
+    path("tasks/<int:pk>/tasks.jsonl", tasks.task_file, name="task-file"),
+    path("tasks/<int:pk>/<int:task_id>/", review.review, name="review"),
+    re_path(rf"^{panoramas.IMAGE_PATH}", panoramas.image),
     path("studies/<slug:slug>/", include(study_patterns)),
 ]

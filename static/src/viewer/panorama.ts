@@ -62,9 +62,9 @@ export class Panorama {
   }
 
   /** Jump to a viewpoint. False if something else was asked for before its picture came. */
-  async place(viewpoint: Viewpoint, heading: number, elevation: number): Promise<boolean> {
+  async place(viewpoint: Viewpoint, onSeen = () => {}): Promise<boolean> {
     await this.transition;
-    return this.arrive(viewpoint, null, () => this.look(heading, elevation));
+    return this.arrive(viewpoint, null, onSeen);
   }
 
   /** Step to a neighbour, keeping the heading. `onSeen` is called as its picture begins to show, and only then. */

@@ -50,7 +50,8 @@ export class TrialPlayer {
     showVerdict("");
     byId("instruction").replaceChildren();
     // Nothing is logged, and the clock stands, until there is something to see.
-    if (!(await this.panorama.place(state.scene[state.at]!, state.heading, state.elevation))) return;
+    if (!(await this.panorama.place(state.scene[state.at]!, () => this.panorama.look(state.heading, state.elevation))))
+      return;
     const direction = () => this.panorama.direction;
     this.log = new TrialLog(state, direction, (event) => {
       if (event.kind === "look") tickStep("look");

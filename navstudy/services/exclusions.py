@@ -1,0 +1,47 @@
+"""Taking a participant out of the results, for now or for good."""
+
+from django.contrib.auth.models import User
+from django.db import connection, transaction
+
+from navcore.errors import InputError
+from navstudy.models import Decision, Participant, Payment
+from navstudy.services.studies import locked
+
+Status = Participant.Status
+
+
+@transaction.atomic
+def exclude(participant: Participant, reason: str, user: User | None) -> None:
+    """Their slot is free again. They are not told, can finish, and can be paid."""
+    reason = reason.replace("\0", "").strip()
+    if not 0 < len(reason) <= 1000:
+        raise InputError("An exclusion needs a reason of at most 1,000 characters.")
+    Participant.objects.filter(id=participant.id).update(exclusion=reason, holds_slot=False)
+    Decision.objects.create(
+        study=participant.study, participant=participant, user=user, action="Excluded", reason=reason
+    )
+
+
+@transaction.atomic
+def reinstate(participant: Participant, user: User) -> None:
+    """They get their slot back if it is still free, and are an extra otherwise."""
+    study = locked(participant.study)
+    row = study.participants.filter(id=participant.id)
+    if not row.exclude(exclusion="").update(exclusion=""):
+        return
+    if participant.slot is not None and not study.participants.filter(slot=participant.slot, holds_slot=True).exists():
+        row.filter(kind=Participant.Kind.PERSON, status__in=[Status.ACTIVE, Status.COMPLETED]).update(holds_slot=True)
+    Decision.objects.create(study=study, participant=participant, user=user, action="Reinstated")
+
+
+def erase(participant: Participant, user: User) -> None:
+    """Everything goes: ids, trials, events, bonus and decisions. The log says only that someone was erased."""
+    with transaction.atomic():
+        row = Participant.objects.select_for_update().filter(id=participant.id)
+        list(row)  # waits for their events in flight
+        Payment.objects.filter(status=Payment.Status.PREPARED, bonuses__participant=participant).delete()
+        row.delete()
+        Decision.objects.create(study=participant.study, user=user, action="Erased a participant")
+    if connection.vendor == "sqlite":  # older copies of their rows are still in the write-ahead log
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")

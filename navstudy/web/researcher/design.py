@@ -1,0 +1,101 @@
+"""Making and editing studies."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import content_disposition_header
+
+from navcore.errors import InputError
+from navstudy.models import Study
+from navstudy.models.config import HEAR_CONDITIONS, ConditionConfig, Recruitment, StudyConfig
+from navstudy.services import studies
+from navstudy.services.study_file import read_study_file, study_file_text
+from navstudy.web.researcher.access import researcher, study_view
+from navstudy.web.researcher.study_form import DesignForms
+from navstudy.web.researcher.uploads import uploaded
+
+TEMPLATES: dict[str, dict[str, Any]] = {
+    "hear": {
+        "name": "HEAR's five conditions",
+        "about": "No help, highlights, and highlights with suggestions, from the detector and from gold labels.",
+        "values": {"conditions": HEAR_CONDITIONS},
+    },
+    "speakers": {
+        "name": "A comparison of speakers",
+        "about": "The same routes with instructions from different sources. Everyone follows each source.",
+        "values": {"design": "within", "conditions": [ConditionConfig(name=f"speaker {n}") for n in "AB"]},
+    },
+    "blank": {
+        "name": "A single condition",
+        "about": "The plain instruction. Add what you need.",
+        "values": {"conditions": [ConditionConfig(name="plain")]},
+    },
+}
+
+
+def choose(request: HttpRequest) -> HttpResponse:
+    if request.method == "POST":
+        try:
+            with uploaded(request) as path:
+                config = read_study_file(path)
+            return redirect("study", studies.create_study(config, researcher(request)).slug)
+        except InputError as error:
+            messages.error(request, str(error))
+    context = {"templates": TEMPLATES, "has_tasks": bool(studies.usable_task_sets(researcher(request)))}
+    return render(request, "researcher/new_study.html", context)
+
+
+def from_template(request: HttpRequest, template: str) -> HttpResponse:
+    user = researcher(request)
+    values = TEMPLATES[template]["values"]
+    initial = StudyConfig(slug="x", title="x", tasks="x", **values).model_dump() | {
+        "slug": "",
+        "title": "",
+        "tasks": "",
+    }
+    return _form(request, "New study", initial, None, lambda config: studies.create_study(config, user))
+
+
+@study_view
+def clone(request: HttpRequest, study: Study) -> HttpResponse:
+    """The copy gets its own codes, and none of the original's ids on a platform."""
+    user, was = researcher(request), study.config.recruitment
+    recruitment = Recruitment(platform=was.platform, reward=was.reward, currency=was.currency).model_dump()
+    initial = study.config.model_dump() | {"slug": f"{study.slug[:45]}-copy", "codes": {}, "recruitment": recruitment}
+    return _form(request, "Clone a study", initial, study, lambda c: studies.create_study(c, user, cloned_from=study))
+
+
+@study_view
+def edit(request: HttpRequest, study: Study) -> HttpResponse:
+    if study.status != Study.Status.DRAFT:
+        return render(request, "researcher/frozen.html", {"study": study, "text": study_file_text(study.config)})
+    user = researcher(request)
+    return _form(request, "", study.config.model_dump(), study, lambda config: studies.edit_draft(study, config, user))
+
+
+@study_view
+def study_file(request: HttpRequest, study: Study) -> HttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, f"{study.slug}.toml")}
+    return HttpResponse(study_file_text(study.config), content_type="application/toml", headers=headers)
+
+
+def _form(
+    request: HttpRequest,
+    heading: str,
+    initial: dict[str, Any],
+    source: Study | None,
+    save: Callable[[StudyConfig], Study],
+) -> HttpResponse:
+    forms = DesignForms(request.POST or None, initial, studies.usable_task_sets(researcher(request), source))
+    if request.method == "POST":
+        try:
+            return redirect("study", save(forms.config()).slug)
+        except InputError as error:
+            forms.error = str(error)
+    frame = "researcher/base.html" if heading else "researcher/study.html"
+    return render(
+        request, "researcher/design.html", {"forms": forms, "heading": heading, "frame": frame, "study": source}
+    )

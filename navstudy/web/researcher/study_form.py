@@ -1,0 +1,134 @@
+"""The design form. It only gathers values: the checks are those of a study file, so both make the same study."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from navcore.errors import InputError
+from navstudy.models import Task
+from navstudy.models.config import DETECTOR, GOLD, NO_HIGHLIGHTS, Codes, StudyConfig
+from navstudy.recruitment import PLATFORMS
+from navstudy.services.study_file import parse_config
+
+
+class Prose(forms.CharField):
+    widget = forms.Textarea({"rows": 7})
+
+    def to_python(self, value: Any) -> str:
+        return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
+def optional(help_text: str = "", label: str | None = None) -> forms.CharField:
+    return forms.CharField(required=False, help_text=help_text, label=label)
+
+
+class StudyForm(forms.Form):
+    title = forms.CharField(max_length=100, help_text="Participants see this.")
+    slug = forms.SlugField(max_length=50, label="Name in the link", help_text="Participants see this too.")
+    tasks = forms.ChoiceField(label="Tasks", help_text="The routes and their instructions.")
+    practice = forms.ChoiceField(required=False, label="Practice route", help_text="Must be passed to go on.")
+    practice_attempts = forms.IntegerField(min_value=1, max_value=10)
+    check_tasks = forms.ChoiceField(required=False, help_text="One is mixed into each person's routes.")
+    end_on_failed_check = forms.BooleanField(required=False, label="Failing the check task ends the study")
+    design = forms.ChoiceField(
+        choices=[("between", "Between subjects: one condition each"), ("within", "Within subjects: a Latin square")]
+    )
+    routes_per_participant = forms.IntegerField(min_value=1, max_value=200)
+    quota = forms.IntegerField(required=False, min_value=1, help_text="Participants. Empty is no limit.")
+    success_radius = forms.FloatField(label="Success radius, m")
+    time_limit_minutes = forms.FloatField(label="Time limit, minutes", help_text="Then the place goes to someone else.")
+    seed = forms.IntegerField(help_text="Fixes the assignment.")
+    consent = Prose(help_text="Markdown.")
+    debrief = Prose(help_text="Markdown.")
+
+
+class ConditionForm(forms.Form):
+    name = forms.CharField(max_length=100)
+    tasks = forms.ChoiceField(required=False, label="Instructions")
+    highlights = forms.ChoiceField()
+    threshold = forms.FloatField(required=False, widget=forms.NumberInput({"placeholder": "Default", "step": "any"}))
+    max_highlights = forms.IntegerField(initial=3, min_value=1, label="At most")
+    suggestions = forms.BooleanField(required=False)
+    goal_check = forms.BooleanField(required=False, initial=True)
+    goal_check_limit = forms.IntegerField(
+        required=False, label="Checks", widget=forms.NumberInput({"placeholder": "Any"})
+    )
+
+
+class QuestionForm(forms.Form):
+    id = forms.CharField(label="Column name")
+    text = forms.CharField(label="Statement or question", widget=forms.Textarea({"rows": 2}))
+    labels = Prose(required=False, label="Scale, one label a line", widget=forms.Textarea({"rows": 2}))
+
+
+class RecruitmentForm(forms.Form):
+    platform = forms.ChoiceField(choices=[(key, platform.name) for key, platform in PLATFORMS.items()])
+    reward = forms.FloatField(required=False, label="Reward for each participant", help_text="For the hourly pay.")
+    currency = forms.ChoiceField(choices=[("USD", "US dollars"), ("GBP", "Pounds sterling")])
+    prolific_study_id = optional("From the study's address on Prolific.", "Prolific study id")
+    signed_entry = forms.BooleanField(required=False, label="Accept only links that Prolific has signed")
+    completion_url = optional("The project's redirect URL.", "Completion URL")
+    screen_out_url = optional("For every other exit.", "Screen-out URL")
+    sona_school = optional("The first part of school.sona-systems.com.", "SONA school")
+    sona_experiment_id = forms.IntegerField(required=False, label="SONA experiment id")
+    id_parameter = optional("Only if you have renamed it.", "Participant id parameter")
+    submission_parameter = optional("Only if you have renamed it.", "Submission id parameter")
+
+
+CodesForm = type("CodesForm", (forms.Form,), {exit: optional() for exit in Codes.model_fields})
+Conditions = forms.formset_factory(ConditionForm, extra=0, can_delete=True, max_num=50, validate_max=True)
+Questions = forms.formset_factory(QuestionForm, extra=0, can_delete=True, max_num=20, validate_max=True)
+
+
+def given(values: Mapping[str, Any]) -> dict[str, Any]:
+    """An empty field is a key that the file leaves out."""
+    return {key: value for key, value in values.items() if value not in (None, "", []) and key != "DELETE"}
+
+
+class DesignForms:
+    def __init__(self, data: QueryDict | None, initial: Mapping[str, Any], task_sets: list[str]) -> None:
+        questions = [question | {"labels": "\n".join(question["labels"])} for question in initial["questions"]]
+        self.study = StudyForm(data, initial=dict(initial))
+        self.conditions = Conditions(data, initial=initial["conditions"], prefix="conditions")
+        self.questions = Questions(data, initial=questions, prefix="questions")
+        self.recruitment = RecruitmentForm(data, initial=initial["recruitment"], prefix="recruitment")
+        self.codes = CodesForm(data, initial=initial["codes"], prefix="codes")
+        self.new_condition = self.conditions.empty_form
+        self.error = ""
+        sets = [(name, name) for name in task_sets]
+        marked = Task.objects.filter(task_set__name__in=task_sets).exclude(highlights={})
+        imported = sorted({source for spans in marked.values_list("highlights", flat=True) for source in spans})
+        sources = [(NO_HIGHLIGHTS, "None"), (DETECTOR, "Detector"), (GOLD, "Gold labels"), *((s, s) for s in imported)]
+        _offer(
+            self.study,
+            tasks=[("", "Choose…"), *sets],
+            practice=[("", "None"), *sets],
+            check_tasks=[("", "None"), *sets],
+        )
+        for form in [*self.conditions, self.new_condition]:
+            _offer(form, tasks=[("", "The study's"), *sets], highlights=sources)
+
+    def config(self) -> StudyConfig:
+        parts: list[Any] = [self.study, self.conditions, self.questions, self.recruitment, self.codes]
+        if not all([part.is_valid() for part in parts]):  # noqa: C419 (every part must show its errors)
+            raise InputError("Some fields need attention; they are marked below.")
+        conditions, questions = (
+            [form.cleaned_data for form in rows if form.cleaned_data and not form.cleaned_data.get("DELETE")]
+            for rows in (self.conditions, self.questions)
+        )
+        for question in questions:
+            question["labels"] = [label for label in question["labels"].splitlines() if label.strip()]
+        return parse_config(
+            given(self.study.cleaned_data)
+            | {"conditions": list(map(given, conditions)), "questions": list(map(given, questions))}
+            | {"recruitment": given(self.recruitment.cleaned_data), "codes": given(self.codes.cleaned_data)}
+        )
+
+
+def _offer(form: forms.BaseForm, **choices: list[tuple[str, str]]) -> None:
+    for name, options in choices.items():
+        field = form.fields[name]
+        assert isinstance(field, forms.ChoiceField)
+        field.choices = options

@@ -1,0 +1,30 @@
+import { byId, sleep, socketUrl } from "../dom";
+
+/** While a job is shown as pending, keep the parts marked data-live as the server has them. */
+export async function followJobs(): Promise<void> {
+  // Each rendering masks the CSRF token anew, which is no reason to replace what someone may be using.
+  const content = (part: Element) => part.innerHTML.replace(/csrfmiddlewaretoken" value="\w+/g, "");
+  while (document.querySelector("[data-pending]")) {
+    await sleep(1000);
+    const response = await fetch(location.href).catch(() => null);
+    if (!response?.ok) continue;
+    const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+    for (const part of document.querySelectorAll("[data-live]")) {
+      const now = fresh.getElementById(part.id);
+      if (now && content(now) !== content(part)) part.replaceWith(now);
+    }
+  }
+}
+
+/** The server pushes the monitor whole, so after any gap the first message catches up. */
+export function followMonitor(monitor: HTMLElement): void {
+  const socket = new WebSocket(socketUrl(monitor.dataset.socket ?? ""));
+  socket.onmessage = (event: MessageEvent<string>) => {
+    byId("stale").hidden = true;
+    monitor.innerHTML = event.data;
+  };
+  socket.onclose = () => {
+    byId("stale").hidden = false;
+    setTimeout(() => followMonitor(monitor), 2000);
+  };
+}
