@@ -10,6 +10,7 @@ from PIL import Image
 from navcore.formats.tasks import parse_tasks
 from navstudy.models import Participant
 from navstudy.models.participants import new_token
+from navstudy.recruitment import Entry
 from navstudy.services import enrolment, studies
 from navstudy.services.staging import progress_of, stage_of
 from navstudy.services.study_file import parse_config
@@ -75,7 +76,9 @@ def write_json(path, value):
 
 def make_draft(records=ROUTES, owner=None, **values):
     usual = {"slug": unique("study"), "title": "A walk", "routes_per_participant": 1, "conditions": [PLAIN]}
-    return studies.create_study(parse_config(usual | {"tasks": values.get("tasks") or make_tasks(records)} | values), owner)
+    return studies.create_study(
+        parse_config(usual | {"tasks": values.get("tasks") or make_tasks(records)} | values), owner
+    )
 
 
 def make_study(records=ROUTES, owner=None, **values):
@@ -86,8 +89,8 @@ def make_researcher(**fields):
     return User.objects.create(username=unique("researcher"), **fields)
 
 
-def join(study, external_id=""):
-    participant = enrolment.join(study, new_token(), external_id)
+def join(study, external_id="", submission_id=""):
+    participant = enrolment.join(study, new_token(), Entry(external_id, submission_id))
     claim_tab(participant.id, TAB)
     return participant
 

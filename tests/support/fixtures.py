@@ -1,11 +1,12 @@
 import pytest
-from django.test import Client
+from django.test import Client, override_settings
 
 from navcore.formats.scenes import SceneFolder
 from navstudy.management.base import migrate
 from navstudy.services.scenes import import_scenes
 from tests.support.commands import Site
 from tests.support.factories import write_grid
+from tests.support.platforms import Platforms
 
 
 @pytest.fixture(scope="session")
@@ -37,3 +38,17 @@ def client_for(db):
         return client
 
     return make
+
+
+@pytest.fixture(scope="session")
+def platform_server():
+    with Platforms() as server:
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def platforms(platform_server):
+    platform_server.reset()
+    with override_settings(**platform_server.settings):
+        yield platform_server
