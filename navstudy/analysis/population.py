@@ -38,7 +38,8 @@ class Population:
     def successes(self, sample: Sample, rates: Sequence[float], runs: int, random: np.random.Generator) -> Floats:
         """`rates` has the true rate of each condition."""
         log_odds = np.array([self.intercept(rate) for rate in rates])[sample.condition, None]
-        return (random.random((len(sample), runs)) < logistic(log_odds + self.shifts(sample, runs, random))) * 1.0
+        chances = logistic(log_odds + self.shifts(sample, runs, random))
+        return (random.random(chances.shape) < chances).astype(np.float64)
 
 
 def assigned(design: Design, participants: int) -> Sample:
