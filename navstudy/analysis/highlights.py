@@ -69,11 +69,10 @@ def highlight_use(observed: Observations, condition: int, suggestions: bool, imp
     trials = [observed.trials[row] for row in rows]
     stimuli = {pk: _Shown(observed.stimuli[pk]) for pk in {trial["stimulus_id"] for trial in trials}}
     shown = [stimuli[trial["stimulus_id"]] for trial in trials]
-    judged: Counter[tuple[bool, bool | None]] = Counter(
-        (isinstance(choice, int), stimulus.is_correct(stimulus.spans[int(place)], choice))
-        for trial, stimulus in zip(trials, shown, strict=True)
-        for place, choice in trial["choices"].items()
-    )
+    made = Counter((trial["stimulus_id"], *choice) for trial in trials for choice in trial["choices"].items())
+    judged: Counter[tuple[bool, bool | None]] = Counter()  # by whether a choice edits the text, and is correct
+    for (pk, place, choice), count in made.items():
+        judged[isinstance(choice, int), stimuli[pk].is_correct(stimuli[pk].spans[int(place)], choice)] += count
     right, wrong = (judged[True, correct] + judged[False, correct] for correct in (True, False))
     total = sum(len(stimulus.spans) for stimulus in shown)
     openable = total if suggestions else 0
