@@ -1,0 +1,99 @@
+"""What the detector found at a span: where on the route it is said, and what happens and is seen there."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from detector.language.actions import Action
+from detector.language.grammar import BACK, SLIGHT, SQUARE, STAIR_RISE
+from detector.language.landmarks import LANDMARKS, ROOMS, VAGUE, family
+from detector.model.examples import Batch, Example
+from detector.model.network import Network
+from detector.threads import one_thread
+from navcore.spans import Span
+
+SEEN, UNSEEN = 0.6, 0.25  # between these, the grounding is too unsure to say either
+LIKELY = 0.7  # the share of the alignment that must agree with a statement about "here"
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """An instruction as the detector aligns it with its route."""
+
+    example: Example
+    places: NDArray[np.float32]  # (actions, viewpoints): where each action is said
+    gains: NDArray[np.float32]  # (actions,): how much better the route explains the text without the action's clause
+
+    @classmethod
+    @one_thread()
+    @torch.inference_mode()
+    def of(cls, network: Network, example: Example) -> "Reading":
+        alignment = network.align(Batch.of([example]))
+        gains = alignment.deletion_gains(alignment.clauses)
+        return cls(example, alignment.places[0].cpu().numpy(), gains[0].cpu().numpy())
+
+    def numbers(self, span: Span) -> list[int]:
+        """The actions that have a phrase in the span."""
+        return [
+            number
+            for number, action in enumerate(self.example.actions)
+            if any(span.overlaps(Span(phrase.start, phrase.end)) for phrase in action.phrases)
+        ]
+
+    def meanings(self, span: Span) -> dict[str, int]:
+        """What the span's phrases mean, each with the number of its action."""
+        return {
+            phrase.meaning: number
+            for number in self.numbers(span)
+            for phrase in self.example.actions[number].phrases
+            if span.overlaps(Span(phrase.start, phrase.end)) and not phrase.is_cue
+        }
+
+    def here(self, number: int, holds: NDArray[np.bool_]) -> bool:
+        """Whether something, known for each viewpoint, holds where the action is said."""
+        return float(self.places[number] @ holds) >= LIKELY
+
+    def does(self, move: str, *, clearly: bool = True) -> NDArray[np.bool_]:
+        """At each viewpoint, whether the route makes this move: beyond doubt, or on a generous reading."""
+        route = self.example.seen.route
+        turns, least = route.turns, (SLIGHT + SQUARE) / 2 if clearly else SLIGHT
+        most, rise = (BACK, STAIR_RISE) if clearly else (math.pi, STAIR_RISE / 2)
+        moves = {
+            "turn:left": (-turns > least) & (-turns <= most),
+            "turn:right": (turns > least) & (turns <= most),
+            "turn:around": np.abs(turns) > (BACK if clearly else math.pi / 2),
+            "turn:straight": (np.abs(turns) < (SLIGHT if clearly else SQUARE)) & (route.lengths > 0),
+            "move:up": route.climbs > rise,
+            "move:down": route.climbs < -rise,
+        }
+        return moves[move]
+
+    def presence(self, landmark: str, *, kin: bool = False) -> NDArray[np.float32] | None:
+        """At each viewpoint, how surely the landmark is seen, or with `kin` anything easily taken for it.
+
+        None if the detector does not know the name, or has nothing to look at.
+        """
+        seen = self.example.seen
+        if landmark not in LANDMARKS or landmark in VAGUE or not seen.sources[:, 1 if landmark in ROOMS else 2].all():
+            return None
+        names = [name for name in LANDMARKS if family(name) == family(landmark)] if kin else [landmark]
+        return seen.sight[:, [LANDMARKS.index(name) for name in names], 0].max(1).astype(np.float32)
+
+    def is_repeat(self, number: int) -> bool:
+        """Whether the action's whole clause has been said before."""
+        actions = self.example.actions
+        own = actions[number].clause
+        return any(_clause(actions, earlier) == _clause(actions, own) for earlier in range(own))
+
+
+def _clause(actions: Sequence[Action], number: int) -> list[tuple[str, str]]:
+    return [action.meaning for action in actions if action.clause == number]
+
+
+def nearby(holds: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """At each viewpoint, whether something holds there or one step to either side."""
+    return np.convolve(holds, np.ones(3))[1:-1] > 0

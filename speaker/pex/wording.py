@@ -1,0 +1,108 @@
+"""Puts the detector's evidence into words: reasons for participants, and the route for the language model.
+
+A reason speaks only of the place where its span is said, and names nothing but what the span or one of its corrections
+names. So it gives away no more of the goal than the correction does.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from detector.language.landmarks import ROOMS
+from navcore.spans import DELETE, Span
+from speaker.pex.evidence import SEEN, UNSEEN, Reading, nearby
+
+MOVES = {  # what the route does, and what it does not
+    "turn:left": ("turns left", "turn left"),
+    "turn:right": ("turns right", "turn right"),
+    "turn:around": ("turns around", "turn around"),
+    "turn:straight": ("goes straight on", "go straight on"),
+    "move:up": ("goes upstairs", "go upstairs"),
+    "move:down": ("goes downstairs", "go downstairs"),
+}
+CLEAR_GAIN = 1.0  # in log likelihood
+
+
+class Correction(NamedTuple):
+    """A suggested replacement, and the instruction as the detector reads it once the replacement is made."""
+
+    span: Span
+    reading: Reading
+
+
+def candidates(reading: Reading, span: Span, corrections: list[Correction]) -> list[str]:
+    said = reading.meanings(span)
+    sentences = [sentence for correction in corrections for sentence in _instead(reading, said, correction)]
+    sentences += [sentence for meaning, number in said.items() for sentence in _denials(reading, meaning, number)]
+    if DELETE in span.suggestions and (numbers := reading.numbers(span)):
+        surplus = min(reading.gains[numbers]) > CLEAR_GAIN
+        if surplus and all(map(reading.is_repeat, numbers)):
+            sentences.append("This repeats an earlier step, and does not seem to fit the route here.")
+        if surplus and span.suggestions[0] == DELETE:
+            sentences.append("This step does not seem to be part of the route.")
+    return list(dict.fromkeys(sentences))
+
+
+def _instead(original: Reading, said: dict[str, int], correction: Correction) -> Iterator[str]:
+    """What is there in place of the span's words, if the geometry or the views bear the correction out."""
+    reading, meanings = correction.reading, correction.reading.meanings(correction.span)
+    replaced = [meaning for meaning in said if meaning not in meanings]
+    if len(replaced) != 1:
+        return
+    wrong = replaced[0]
+    for meaning, number in meanings.items():
+        if meaning in said:
+            continue
+        if meaning in MOVES and reading.here(number, reading.does(meaning)):
+            if wrong in MOVES and original.here(said[wrong], original.does(wrong, clearly=False)):
+                continue
+            yield f"The route {MOVES[meaning][0]} here."
+            if {meaning, wrong} == {"turn:left", "turn:right"}:
+                yield f"The route {MOVES[meaning][0]} here, not {wrong.removeprefix('turn:')}."
+        elif (seen := reading.presence(meaning)) is not None and _is_absent(original, wrong, said[wrong]):
+            if not reading.here(number, nearby(seen >= SEEN)):
+                continue
+            if meaning in ROOMS and wrong in ROOMS:
+                yield f"This looks like {_some(meaning)}, not {_some(wrong)}."
+            else:
+                yield f"There {_seem(meaning)} to be {_some(meaning)} here, but no {wrong}."
+
+
+def _denials(reading: Reading, meaning: str, number: int) -> Iterator[str]:
+    # "Down the hall" has nothing to do with height.
+    on_the_level = meaning.startswith("move:") and reading.example.actions[number].meaning[1] not in ("stairs", "")
+    if meaning in MOVES and not on_the_level:
+        could = reading.does(meaning, clearly=False)
+        if reading.here(number, ~(nearby(could) if meaning.startswith("move:") else could)):
+            yield f"The route does not {MOVES[meaning][1]} here."
+    elif _is_absent(reading, meaning, number):
+        yield f"There {_seem(meaning)} to be no {meaning} on this part of the route."
+
+
+def _is_absent(reading: Reading, landmark: str, number: int) -> bool:
+    seen = reading.presence(landmark, kin=True)
+    return seen is not None and reading.here(number, ~nearby(seen > UNSEEN))
+
+
+def _is_plural(noun: str) -> bool:
+    return noun.endswith("s") and not noun.endswith("ss")
+
+
+def _seem(noun: str) -> str:
+    return "seem" if _is_plural(noun) else "seems"
+
+
+def _some(noun: str) -> str:
+    return noun if _is_plural(noun) else f"{'an' if noun[0] in 'aeio' else 'a'} {noun}"
+
+
+def describe_route(reading: Reading) -> str:
+    """The route's moves and rooms, in order. Only the language model reads this."""
+    moves = {words: reading.does(move) for move, (words, _) in MOVES.items()}
+    rooms = {room: seen for room in ROOMS if (seen := reading.presence(room)) is not None}
+    events, room = [], None
+    for at in range(reading.places.shape[1]):
+        best = max(rooms, key=lambda name: rooms[name][at], default=None)
+        if best and best != room and rooms[best][at] >= SEEN:
+            events.append(f"{'enters' if at else 'starts in'} the {(room := best)}")
+        events += [words for words, made in moves.items() if made[at] and words not in events[-1:]]
+    return f"The route {', '.join([*events, 'then stops']) if events else 'is short'}."
