@@ -3,7 +3,7 @@ BIN := .venv/bin
 BUNDLE := static/dist/walk.js
 FRONT_END := $(shell find static/src -type f) static/build.mjs
 
-.PHONY: install demo test lint bench
+.PHONY: install demo test test-postgres lint bench
 
 install: .venv/installed $(BUNDLE)
 
@@ -12,6 +12,9 @@ demo: install
 
 test: install .venv/chromium
 	$(BIN)/python -m pytest $(ARGS)
+
+test-postgres: install
+	NAVSTUDY_TEST_BACKEND=postgres $(BIN)/python -m pytest tests/navstudy $(ARGS)
 
 lint: install
 	$(BIN)/ruff check
@@ -23,8 +26,7 @@ lint: install
 bench: install .venv/chromium
 	$(BIN)/python -m benchmarks $(ARGS)
 
-# The package includes the bundle, so that comes first.
-.venv/installed: pyproject.toml requirements.txt | $(BUNDLE)
+.venv/installed: pyproject.toml requirements.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --requirement requirements.txt
 	touch $@

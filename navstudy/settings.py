@@ -1,4 +1,4 @@
-"""Every setting that differs between installations comes from the environment; docs/settings.md lists them."""
+"""Every setting that differs between installations comes from the environment; docs/deployment.md lists them."""
 
 import os
 import secrets
@@ -43,8 +43,13 @@ if PUBLIC_URL:
         sys.exit(f"NAVSTUDY_URL is {PUBLIC_URL}; it should look like https://study.example.org")
     ALLOWED_HOSTS.append(_public.hostname)
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
-    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
-    SECURE_HSTS_SECONDS = 180 * 24 * 3600 if _public.scheme == "https" else 0
+if PUBLIC_URL.startswith("https://"):
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
+    SECURE_HSTS_SECONDS = 180 * 24 * 3600
+    # HSTS for subdomains and for browsers' preload lists is for the domain's owner to decide, not for one site on it.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 DATABASES: dict[str, Any] = {
     "default": dj_database_url.parse(
@@ -63,7 +68,12 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 REDIS_URL = os.environ.get("REDIS_URL", "")
-DETECTOR_MODEL = Path(folder).resolve() if (folder := os.environ.get("NAVSTUDY_DETECTOR")) else None
+
+DETECTOR_MODEL, SPEAKER_MODEL, LISTENERS_MODEL = (
+    Path(folder).resolve() if (folder := os.environ.get(f"NAVSTUDY_{name}")) else None
+    for name in ("DETECTOR", "SPEAKER", "LISTENERS")
+)
+REASONS_MODEL = os.environ.get("NAVSTUDY_REASONS_MODEL") or None
 
 PROLIFIC_API_URL = os.environ.get("NAVSTUDY_PROLIFIC_API_URL", "https://api.prolific.com").rstrip("/")
 PROLIFIC_APP_URL = os.environ.get("NAVSTUDY_PROLIFIC_APP_URL", "https://app.prolific.com").rstrip("/")

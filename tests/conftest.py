@@ -8,17 +8,23 @@ import django
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.servers import Postgres, Redis
+
 # The tests get a home of their own, and never the database or queue that the environment names for real use.
 os.environ["NAVSTUDY_HOME"] = tempfile.mkdtemp(prefix="navstudy-tests-")
 atexit.register(shutil.rmtree, os.environ["NAVSTUDY_HOME"], ignore_errors=True)
 os.environ.update(
-    DATABASE_URL=os.environ.get("NAVSTUDY_TEST_DATABASE_URL", ""),
-    REDIS_URL=os.environ.get("NAVSTUDY_TEST_REDIS_URL", ""),
+    DATABASE_URL="",
+    REDIS_URL="",
     NAVSTUDY_URL="",
-    NAVSTUDY_DETECTOR="",
+    **dict.fromkeys(["NAVSTUDY_DETECTOR", "NAVSTUDY_SPEAKER", "NAVSTUDY_LISTENERS", "NAVSTUDY_REASONS_MODEL"], ""),
     DJANGO_SETTINGS_MODULE="navstudy.settings",
     DJANGO_ALLOW_ASYNC_UNSAFE="1",  # Playwright runs an event loop on the tests' thread
 )
+if os.environ.get("NAVSTUDY_TEST_BACKEND") == "postgres":
+    for server in (Postgres(), Redis()):
+        atexit.register(server.remove)
+        os.environ.update(server.environment)
 django.setup()
 
 pytest_plugins = ["tests.support.fixtures"]

@@ -11,7 +11,7 @@ from navcore.spans import Span
 from navstudy.analysis.estimates import Estimate, estimate
 from navstudy.analysis.measures import SUCCESS
 from navstudy.analysis.observations import Observations
-from navstudy.services.export.trials import _is_correct, describe_choice
+from navstudy.services.choices import describe_choice, is_correct
 from navstudy.services.staging import Stage
 from navstudy.services.tasks import load_spans
 
@@ -40,6 +40,8 @@ class HighlightUse:
     corrected: Share  # of those that had suggestions: replaced or deleted when the participant stopped
     corrected_rightly: Share  # of the corrections in tasks with gold labels
     chosen_rightly: Share  # the same, with choices of the original and of "none of these"
+    reasons_opened: Share  # of those that offered a reason
+    success_by_reasons: dict[str, Estimate]  # of trials that offered any: "opened" one, or left all "unopened"
     success: dict[str, Estimate]  # by the keys of VERDICTS
 
 
@@ -50,9 +52,8 @@ class _Shown:
         self.spans = load_spans(stimulus["highlights"])
         gold = load_spans(stimulus["gold"]) if self.spans and stimulus["gold"] is not None else None
         self.hits = [] if gold is None else [any(map(span.overlaps, gold)) for span in self.spans]
-        # Judging a choice reads only these two parts of a stage; a whole one costs a query and a scene's distances.
-        task = SimpleNamespace(instruction=stimulus["task__instruction"])
-        self._stage = cast(Stage, SimpleNamespace(gold=gold, task=task))
+        self.reasons = sum(map(bool, stimulus["reasons"]))
+        self._instruction, self._gold = stimulus["task__instruction"], gold
 
     @property
     def verdict(self) -> str:
@@ -61,7 +62,7 @@ class _Shown:
         return "right" if all(self.hits) else "wrong"
 
     def is_correct(self, span: Span, choice: int | str) -> bool | None:
-        return _is_correct(self._stage, span, *describe_choice(span, choice))
+        return is_correct(self._instruction, self._gold, span, *describe_choice(span, choice))
 
 
 def highlight_use(observed: Observations, condition: int, suggestions: bool, imported: bool) -> HighlightUse:
@@ -78,6 +79,12 @@ def highlight_use(observed: Observations, condition: int, suggestions: bool, imp
     openable = total if suggestions else 0
     verdicts = np.array([stimulus.verdict for stimulus in shown], dtype=str)
     parts, successes = {name: rows[verdicts == name] for name in VERDICTS}, observed.column(SUCCESS)
+    offered = np.array([stimulus.reasons > 0 for stimulus in shown], dtype=bool)
+    read = np.array([trial["reasons"] > 0 for trial in trials], dtype=bool)
+
+    def success_in(part: np.ndarray) -> Estimate:
+        return estimate(observed.sample[part], successes[part, None], [SUCCESS])[SUCCESS.key]
+
     return HighlightUse(
         shown=total,
         hallucinated=_share(
@@ -87,10 +94,9 @@ def highlight_use(observed: Observations, condition: int, suggestions: bool, imp
         corrected=_share(sum(count for (edited, _), count in judged.items() if edited), openable),
         corrected_rightly=_share(judged[True, True], judged[True, True] + judged[True, False]),
         chosen_rightly=_share(right, right + wrong),
-        success={
-            name: estimate(observed.sample[part], successes[part, None], [SUCCESS])[SUCCESS.key]
-            for name, part in parts.items()
-        },
+        reasons_opened=_share(sum(trial["reasons"] for trial in trials), sum(stimulus.reasons for stimulus in shown)),
+        success_by_reasons={"opened": success_in(rows[read]), "unopened": success_in(rows[offered & ~read])},
+        success={name: success_in(part) for name, part in parts.items()},
     )
 
 

@@ -75,6 +75,8 @@ def _display(condition: Condition) -> str:
         text += f" with at most {_count(settings.max_highlights, 'highlight')} from {source}"
     if settings.suggestions:
         text += " and suggested corrections"
+    if settings.reasons:
+        text += ", with a one-sentence reason on request"
     if study.imported:
         return text
     if not settings.goal_check:

@@ -92,7 +92,17 @@ def highlight_tables(analysis: Analysis) -> list[Table]:
         ["Condition", *(f"{verdict.capitalize()}, %" for verdict in verdicts)],
         [(name, [_mean(SUCCESS, use.success[verdict]) for verdict in verdicts]) for name, use in uses.items()],
     )
-    return [counts, success]
+    reasons = Table(
+        "What reasons did",
+        "Participants choose whether to open a reason, so a gap between the last two columns is not its effect.",
+        ["Condition", "Reasons opened, %", "Success with one opened, %", "Success with none opened, %"],
+        [
+            (name, [_share(use.reasons_opened), *(_mean(SUCCESS, part) for part in use.success_by_reasons.values())])
+            for name, use in uses.items()
+            if use.reasons_opened.of
+        ],
+    )
+    return [counts, success, reasons] if reasons.rows else [counts, success]
 
 
 def _mean(measure: Measure, estimate: Estimate, usual_n: int | None = None) -> Cell:

@@ -52,6 +52,7 @@ class ConditionConfig(Section):
     threshold: float | None = Field(default=None, ge=0, le=1)
     max_highlights: int = Field(default=MAX_HIGHLIGHTS, ge=1, le=20)
     suggestions: bool = False
+    reasons: bool = False
     goal_check: bool = True
     goal_check_limit: int | None = Field(default=None, ge=1, le=1000)
 
@@ -59,8 +60,8 @@ class ConditionConfig(Section):
     def _is_coherent(self) -> Self:
         if self.suggestions and self.highlights == NO_HIGHLIGHTS:
             raise ValueError("suggestions open from highlights, so they need a source of highlights")
-        if self.threshold is not None and self.highlights != DETECTOR:
-            raise ValueError("a threshold applies only to the detector's highlights")
+        if (self.threshold is not None or self.reasons) and self.highlights != DETECTOR:
+            raise ValueError("a threshold and reasons apply only to the detector's highlights")
         return self
 
 

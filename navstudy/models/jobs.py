@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
@@ -10,6 +11,9 @@ class Job(models.Model):
 
     class Kind(models.TextChoices):
         ANNOTATE = "annotate", "Running the detector"
+        EXPLAIN = "explain", "Wording reasons"
+        GENERATE = "generate", "Writing and ranking instructions"
+        PREDICT = "predict", "Running the simulated listeners"
         DRY_RUN = "dry_run", "Simulating participants"
         GRANT_CREDIT = "grant_credit", "Granting SONA credit"
 
@@ -22,7 +26,9 @@ class Job(models.Model):
     kind = models.CharField(max_length=20, choices=Kind)
     study = models.ForeignKey(Study, models.CASCADE, null=True, related_name="jobs")
     task_set = models.ForeignKey(TaskSet, models.CASCADE, null=True, related_name="jobs")
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="+")
     arguments = models.JSONField(default=dict)
+    result = models.JSONField(null=True)
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     attempts = models.PositiveSmallIntegerField(default=0)
     stage = models.CharField(max_length=200, default="Waiting for a worker")

@@ -65,6 +65,7 @@ class Stimulus(models.Model):
     task = models.ForeignKey(Task, models.PROTECT, related_name="stimuli")
     role = models.CharField(max_length=10, choices=Role)
     highlights = models.JSONField(default=list)
+    reasons = models.JSONField(default=list)  # for each highlight, its reason or null; empty if the condition has none
     gold = models.JSONField(null=True)  # the task's gold labels at the time
 
     class Meta:

@@ -17,6 +17,10 @@ class TaskSet(models.Model):
 class Task(models.Model):
     """The route and the text never change. Spans are stored as navcore.spans.Span.to_json gives them."""
 
+    class Origin(models.TextChoices):
+        SPEAKER = "speaker"
+        HUMAN = "human"
+
     task_set = models.ForeignKey(TaskSet, models.CASCADE, related_name="tasks")
     instr_id = models.CharField(max_length=255)
     path_id = models.CharField(max_length=255)
@@ -29,6 +33,11 @@ class Task(models.Model):
     gold = models.JSONField(null=True)  # the hallucinations; null is unlabelled
     highlights = models.JSONField(default=dict)  # imported from markup, by source
     detection = models.JSONField(null=True)  # {version, threshold, evidence, spans, error}
+    reasons = models.JSONField(null=True)  # for each flagged span: {start, end, candidates: [{text, pex}], chosen}
+    reasons_reviewed = models.BooleanField(default=False)
+    # For generated tasks: who wrote the instruction, and the mean nDTW of the simulated listeners that ranked it.
+    origin = models.CharField(max_length=10, blank=True, choices=Origin)
+    listener_score = models.FloatField(null=True)
 
     class Meta:
         ordering = ["id"]

@@ -1,54 +1,53 @@
-"""Tasks' spans: the detector's verdicts, and the gold labels that researchers make of them."""
+"""Asking workers for the detector's verdicts, and keeping them."""
 
+import math
 from collections.abc import Iterable
-from itertools import pairwise
 from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
 
-from navcore.errors import InputError
-from navcore.formats.gold import read_spans
 from navstudy.models import Job, Study, Task, TaskSet
 from navstudy.models.config import DETECTOR
 from navstudy.services import jobs
-from navstudy.services.preflight import task_set_names
-from navstudy.services.studies import thaw
-from navstudy.services.tasks import dump_spans
+
+TASKS_FOR_EACH_JOB = 100
+MAX_JOBS = 16
+
+
+@transaction.atomic
+def start_annotation(owner: Study | TaskSet) -> None:
+    """A large set is cut, in order of scene so that few views are embedded twice, into jobs that workers share."""
+    earlier = owner.jobs.filter(kind=Job.Kind.ANNOTATE)
+    if earlier.filter(status__in=jobs.PENDING).exists():
+        return
+    earlier.delete()
+    parts = min(MAX_JOBS, math.ceil(_tasks_of(owner).count() / TASKS_FOR_EACH_JOB))
+    field = {"study" if isinstance(owner, Study) else "task_set": owner}
+    for part in range(parts):
+        jobs.enqueue(Job.Kind.ANNOTATE, arguments={"part": part, "parts": parts}, **field)
 
 
 def tasks_to_annotate(job: Job) -> QuerySet[Task]:
-    if job.study is None:
-        return Task.objects.filter(task_set=job.task_set)
-    config = job.study.config
-    return Task.objects.filter(
-        task_set__name__in={config.source(c) for c in config.conditions if c.highlights == DETECTOR}
-    )
+    owner = job.study or job.task_set
+    assert owner
+    tasks = _tasks_of(owner).order_by("scene_id", "id")
+    count, part, parts = tasks.count(), job.arguments["part"], job.arguments["parts"]
+    return tasks[count * part // parts : count * (part + 1) // parts]
 
 
 @transaction.atomic
 def store_detections(detections: Iterable[tuple[int, dict[str, Any]]]) -> None:
-    for task_id, detection in detections:
-        Task.objects.filter(id=task_id).update(detection=detection)
+    """Reasons were worded from the earlier verdicts, so they stay only if the detector and evidence are the same."""
+    for task_id, detection in sorted(detections, key=lambda entry: entry[0]):
+        task = Task.objects.filter(id=task_id)
+        earlier = task.values_list("detection", flat=True).first() or {}
+        if any(earlier.get(key) != detection[key] for key in ("version", "evidence", "error")):
+            task.update(detection=detection, reasons=None, reasons_reviewed=False)
 
 
-@transaction.atomic
-def start_annotation(task_set: TaskSet) -> None:
-    if not task_set.jobs.filter(kind=Job.Kind.ANNOTATE, status__in=jobs.PENDING).exists():
-        jobs.enqueue(Job.Kind.ANNOTATE, task_set=task_set)
-
-
-@transaction.atomic
-def save_gold(task: Task, entries: Any) -> None:
-    """`entries` are as `gold_spans` in a task file. Launched studies keep the labels that they froze."""
-    _, gold = read_spans({"gold_spans": entries}, task.instruction)
-    spans = sorted(gold or (), key=lambda span: span.start)
-    if gold is None or any(a.overlaps(b) for a, b in pairwise(spans)):
-        raise InputError("Gold spans may not overlap.")
-    for span in spans:
-        if not span.suggestions or any(len(words) > 500 or not words.isprintable() for words in span.suggestions):
-            raise InputError(f"“{span.text(task.instruction)}” needs a correction of one line, or to be deleted.")
-    Task.objects.filter(id=task.id).update(gold=dump_spans(spans))
-    for draft in Study.objects.select_for_update().filter(status=Study.Status.DRAFT):
-        if task.task_set.name in task_set_names(draft.config) and draft.conditions.filter(ready=True).exists():
-            thaw(draft)
+def _tasks_of(owner: Study | TaskSet) -> QuerySet[Task]:
+    if isinstance(owner, TaskSet):
+        return owner.tasks.all()
+    sources = {owner.config.source(each) for each in owner.config.conditions if each.highlights == DETECTOR}
+    return Task.objects.filter(task_set__name__in=sources)

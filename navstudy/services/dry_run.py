@@ -1,11 +1,10 @@
 """Simulated participants, sent through the same assignment, validation, scoring and export as people.
 
-They are a test of the pipeline: they follow the route with occasional wrong turns, in the same way in every condition.
+They are a test of the pipeline: they pick suggestions and ratings at random, and those do not change their walk.
 """
 
-import math
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -13,6 +12,7 @@ from django.db import transaction
 
 from navcore.errors import InputError
 from navcore.geometry import bearing
+from navcore.tasks import Task
 from navstudy.models import Job, Participant, Stimulus, Study
 from navstudy.services import jobs, studies
 from navstudy.services.enrolment import enrol
@@ -23,6 +23,8 @@ from navstudy.services.trials import Batch, record
 MAX_PARTICIPANTS = 2000
 TAB = "simulated"
 
+Follower = Callable[[Sequence[Task]], Sequence[Sequence[Sequence[str]]]]  # some walks for each task
+
 
 @transaction.atomic
 def start_dry_run(study: Study, participants: int) -> None:
@@ -32,42 +34,43 @@ def start_dry_run(study: Study, participants: int) -> None:
     jobs.enqueue(Job.Kind.DRY_RUN, study=study, arguments={"participants": min(participants, MAX_PARTICIPANTS)})
 
 
-def dry_run(job: Job) -> str:
-    """Replaces the study's earlier dry run."""
+def dry_run(job: Job, follow: Follower) -> None:
+    """Replaces the study's earlier dry run. Practice and check tasks are walked exactly, so that everyone finishes."""
     assert job.study
     study, plan, count = job.study, plan_of(job.study), job.arguments["participants"]
     if len(plan.conditions) < plan.design.conditions:
         raise InputError("Every condition must be ready first, and the detector has not finished.")
-    study.participants.filter(kind=Participant.Kind.SIMULATED).delete()
-    for slot in range(count):
-        chance = random.Random(f"{study.config.seed} {slot}")
-        care = chance.uniform(0.85, 1)
+    with transaction.atomic():
+        study.participants.filter(kind=Participant.Kind.SIMULATED).delete()
+        people = [enrol(study, plan, slot, kind=Participant.Kind.SIMULATED, tab=TAB) for slot in range(count)]
+    used = list(Stimulus.objects.filter(trials__participant__in=people, role=Stimulus.Role.ROUTE).distinct())
+    tasks = {stimulus.task_id: stage_of(stimulus.id).task for stimulus in used}
+    by_task = dict(zip(tasks, follow(list(tasks.values())), strict=True))
+    walks = {stimulus.id: by_task[stimulus.task_id] for stimulus in used}
+    for done, participant in enumerate(people, 1):
+        chance = random.Random(f"{study.config.seed} {participant.slot}")
         with transaction.atomic():
-            participant = enrol(study, plan, slot, kind=Participant.Kind.SIMULATED, tab=TAB)
-            waiting = participant.trials.filter(finished=False, participant__status=Participant.Status.ACTIVE)
-            while trial := waiting.first():
-                events = _timed(_actions(stage_of(trial.stimulus_id), care, chance), chance)
-                (reply,) = record([Batch(participant.id, TAB, trial.number, events)])
+            while trial := participant.trials.filter(finished=False).first():
+                stage = stage_of(trial.stimulus_id)
+                path = chance.choice(walks.get(trial.stimulus_id, [stage.task.path]))
+                (reply,) = record(
+                    [Batch(participant.id, TAB, trial.number, _timed(_actions(stage, path, chance), chance))]
+                )
                 if reply["type"] != "saved":
                     raise InputError(f"A simulated trial was refused: {reply.get('reason')}")
-        jobs.report(job, stage="Participants", done=slot + 1, total=count)
-    return ""
+        jobs.report(job, stage="Participants", done=done, total=count)
 
 
-def _walk(stage: Stage, care: float, chance: random.Random) -> list[str]:
-    route = stage.task.path
-    path = [route[0]]
-    for viewpoint in route[1:]:
-        if stage.role == Stimulus.Role.ROUTE and chance.random() > care:
-            for _ in range(chance.randint(1, 3)):
-                path.append(chance.choice(stage.scene.neighbours(path[-1])))
-            break
-        path += [viewpoint] if viewpoint != path[-1] else []
-    return path
+def stop_anywhere(tasks: Sequence[Task]) -> list[list[Sequence[str]]]:
+    """A follower for installations without the listeners: it keeps to the route, and may stop short."""
+    return [[task.path[:end] for end in range(2, len(task.path) + 1)] for task in tasks]
 
 
-def _actions(stage: Stage, care: float, chance: random.Random) -> Iterator[dict[str, Any]]:
+def _actions(stage: Stage, path: Sequence[str], chance: random.Random) -> Iterator[dict[str, Any]]:
     yield {"kind": "show", "width": 900, "height": 660, "fov": 1.65}
+    for highlight in stage.reasons:
+        if chance.random() < 0.5:
+            yield {"kind": "reason", "highlight": highlight}
     for highlight, offered in enumerate(stage.rules.suggestions):
         if chance.random() < 0.7:
             yield {"kind": "open", "highlight": highlight}
@@ -76,11 +79,10 @@ def _actions(stage: Stage, care: float, chance: random.Random) -> Iterator[dict[
                 "highlight": highlight,
                 "choice": chance.choice([*range(offered), "original", "none"]),
             }
-    path = _walk(stage, care, chance)
-    for here, there in pairwise(path):
-        heading, _ = bearing(stage.scene.position(here), stage.scene.position(there))
-        yield {"kind": "look", "samples": [[0, heading % math.tau, 0, 1.65]]}
-        yield {"kind": "move", "to": stage.scene.index[there]}
+    for here, there in pairwise(stage.scene.walk(path)):
+        heading, _ = bearing(stage.scene.positions[here], stage.scene.positions[there])
+        yield {"kind": "look", "samples": [[0, heading, 0, 1.65]]}
+        yield {"kind": "move", "to": there}
     if stage.rules.checks != 0:
         yield {"kind": "check"}
     yield {"kind": "stop"}

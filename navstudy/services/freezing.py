@@ -18,16 +18,7 @@ def freeze_conditions(study: Study) -> bool:
         if settings.highlights == DETECTOR and not _take_detector(condition, settings, tasks):
             all_ready = False
             continue
-        stimuli = [
-            Stimulus(
-                condition=condition,
-                task=task,
-                role=Stimulus.Role.ROUTE,
-                highlights=dump_spans(_highlights(task, settings, condition)),
-                gold=task.gold,
-            )
-            for task in tasks
-        ]
+        stimuli = [_stimulus(task, settings, condition) for task in tasks]
         for role, name in ((Stimulus.Role.PRACTICE, config.practice), (Stimulus.Role.CHECK, config.check_tasks)):
             stimuli += [Stimulus(condition=condition, task=task, role=role) for task in (sets[name] if name else [])]
         Stimulus.objects.bulk_create(stimuli, batch_size=2000)
@@ -45,6 +36,26 @@ def _take_detector(condition: Condition, settings: ConditionConfig, tasks: list[
     evidence = sorted({detection["evidence"] for detection in detections if not detection["error"]})
     condition.detector = {"version": detections[0]["version"], "threshold": threshold, "evidence": evidence}
     return True
+
+
+def _stimulus(task: Task, settings: ConditionConfig, condition: Condition) -> Stimulus:
+    highlights = _highlights(task, settings, condition)
+    return Stimulus(
+        condition=condition,
+        task=task,
+        role=Stimulus.Role.ROUTE,
+        highlights=dump_spans(highlights),
+        reasons=[_reason(task, span) for span in highlights] if settings.reasons else [],
+        gold=task.gold,
+    )
+
+
+def _reason(task: Task, highlight: Span) -> str | None:
+    """A highlight that covers a whole clause takes the first reason that was approved for a phrase in it."""
+    inside = (
+        entry for entry in task.reasons or [] if highlight.start <= entry["start"] < entry["end"] <= highlight.end
+    )
+    return next((entry["chosen"] for entry in inside if entry["chosen"]), None)
 
 
 def _highlights(task: Task, settings: ConditionConfig, condition: Condition) -> list[Span]:

@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from navstudy.models import Job
@@ -34,6 +34,15 @@ def claim(job_id: int) -> Job | None:
 def report(job: Job, **fields: Any) -> None:
     """Record progress, or just a sign of life. A worker whose job has been handed on changes nothing."""
     Job.objects.filter(id=job.id, attempts=job.attempts).update(touched_at=timezone.now(), **fields)
+
+
+def leading(parts: QuerySet[Job]) -> Job | None:
+    """The job that best shows how work that was cut into several is going."""
+    order = [Job.Status.RUNNING, Job.Status.QUEUED, Job.Status.FAILED, Job.Status.DONE]
+    found = sorted(parts, key=lambda job: (order.index(Job.Status(job.status)), not job.error))
+    if len(found) > 1 and found[0].pending:
+        found[0].stage = f"{sum(not job.pending for job in found)} of {len(found)} parts done. {found[0].stage}"
+    return found[0] if found else None
 
 
 def requeue_silent() -> None:

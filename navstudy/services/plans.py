@@ -48,7 +48,8 @@ def create_trials(participant: Participant, plan: Plan, slot: int, only: int | N
     cells = plan.design.cells(slot)
     conditions = [cell.condition if only is None else only for cell in cells]
     choices = [plan.routes[condition, cell.route] for cell, condition in zip(cells, conditions, strict=True)]
-    stimuli = [ids[cell.lap % len(ids)] for cell, ids in zip(cells, choices, strict=True)]
+    # Routes start at different instructions, or one person would follow all the first ones and nothing else.
+    stimuli = [ids[(cell.lap + cell.route) % len(ids)] for cell, ids in zip(cells, choices, strict=True)]
     block, position = slot // plan.design.conditions, plan.design.check_position(slot)
     if checks := plan.others.get((conditions[position - 1], Role.CHECK)):
         stimuli.insert(position, checks[block % len(checks)])

@@ -68,6 +68,8 @@ def _route_problems(config: StudyConfig, sets: dict[str, list[Task]]) -> Iterato
 
 def _highlight_problems(condition: ConditionConfig, tasks: list[Task]) -> Iterator[str]:
     source = condition.highlights
+    if condition.reasons and (unread := sum(not task.reasons_reviewed for task in tasks)):
+        yield f"condition {condition.name} shows reasons, but those of {unread} tasks await review under Tasks"
     if source in (NO_HIGHLIGHTS, DETECTOR):
         return
     if source == GOLD and (unlabelled := [task for task in tasks if task.gold is None]):

@@ -137,5 +137,5 @@ def _store(scene: core.Scene, panoramas: dict[str, list[Any]]) -> Scene:
         )
     row.graph, row.panoramas, row.labels, row.revision = graph, panoramas, labels, row.revision + 1
     row.save()
-    Task.objects.filter(scene=row).update(detection=None)  # the detector's evidence has changed
+    Task.objects.filter(scene=row).update(detection=None, reasons=None, reasons_reviewed=False)  # new evidence
     return row

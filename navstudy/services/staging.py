@@ -25,6 +25,7 @@ class Stage:
     scene: Scene
     task: Task
     highlights: tuple[Span, ...]
+    reasons: dict[int, str]  # by the highlight's place
     gold: tuple[Span, ...] | None
     questions: list[Question]
     rules: Rules
@@ -41,6 +42,7 @@ def stage_of(stimulus_id: int) -> Stage:
     scene, task = load_scene(stimulus.task.scene_id, stimulus.task.scene.revision), core_task(stimulus.task)
     highlights = load_spans(stimulus.highlights)
     questions = [] if stimulus.role == Stimulus.Role.PRACTICE else config.questions
+    reasons = {place: reason for place, reason in enumerate(stimulus.reasons) if reason}
     to_goal = scene.distances[scene.index[task.path[-1]]]
     rules = Rules(
         start=scene.index[task.path[0]],
@@ -48,12 +50,23 @@ def stage_of(stimulus_id: int) -> Stage:
         links=scene.links,
         at_goal=frozenset(np.flatnonzero(to_goal < config.success_radius).tolist()),
         suggestions=tuple(len(span.suggestions) for span in highlights) if condition.suggestions else (),
+        reasons=frozenset(reasons),
         checks=condition.goal_check_limit if condition.goal_check else 0,
         scales={question.id: len(question.labels) for question in questions},
     )
     gold = None if stimulus.gold is None else load_spans(stimulus.gold)
     return Stage(
-        stimulus.role, config, condition, stimulus.task.scene_id, scene, task, highlights, gold, questions, rules
+        stimulus.role,
+        config,
+        condition,
+        stimulus.task.scene_id,
+        scene,
+        task,
+        highlights,
+        reasons,
+        gold,
+        questions,
+        rules,
     )
 
 

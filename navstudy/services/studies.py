@@ -8,10 +8,11 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from navcore.errors import InputError
-from navstudy.models import Condition, Credential, Decision, Job, Participant, Study
+from navstudy.models import Condition, Credential, Decision, Job, Participant, Study, TaskSet
 from navstudy.models.config import Codes, Recruitment, StudyConfig
 from navstudy.models.participants import new_code
 from navstudy.services import jobs
+from navstudy.services.annotation import start_annotation
 from navstudy.services.freezing import freeze_conditions
 from navstudy.services.preflight import launch_problems, quota_problems, task_set_names
 from navstudy.services.tasks import task_sets_for
@@ -83,8 +84,8 @@ def prepare(study: Study) -> bool:
     if problems := launch_problems(study.config):
         raise InputError("; ".join(problems[:5]))
     ready = freeze_conditions(study)
-    if not ready and not study.jobs.filter(kind=Job.Kind.ANNOTATE, status__in=jobs.PENDING).exists():
-        jobs.enqueue(Job.Kind.ANNOTATE, study=study)
+    if not ready:
+        start_annotation(study)
     return ready
 
 
@@ -98,10 +99,19 @@ def thaw(draft: Study) -> None:
     Condition.objects.bulk_create(Condition(study=draft, number=number, name=c.name) for number, c in conditions)
 
 
+def thaw_drafts_using(task_set: TaskSet) -> None:
+    """So that their next preview shows the set's new labels."""
+    for draft in Study.objects.select_for_update().filter(status=Status.DRAFT).order_by("id"):
+        if task_set.name in task_set_names(draft.config) and draft.conditions.filter(ready=True).exists():
+            thaw(draft)
+
+
 @transaction.atomic
 def detector_finished(study: Study) -> None:
     """If the detector failed, the study opens with its other conditions, and the missing ones keep their slots."""
     study = locked(study)
+    if study.jobs.filter(kind=Job.Kind.ANNOTATE, status__in=jobs.PENDING).exists():
+        return  # workers finish one at a time under the lock, so the last of them gets past here
     if study.conditions.filter(ready=False).exists() and not launch_problems(study.config):
         freeze_conditions(study)
     Study.objects.filter(id=study.id, status=Status.PREPARING).update(status=Status.OPEN)

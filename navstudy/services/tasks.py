@@ -55,12 +55,13 @@ def import_tasks(tasks: Sequence[core.Task], name: str, owner: User | None = Non
 
 @transaction.atomic
 def copy_task_set(task_set: TaskSet, name: str, owner: User) -> TaskSet:
-    """With its labels and the detector's verdicts."""
+    """With its labels and all that models have said of it."""
     if TaskSet.objects.filter(name=name.strip()).exists():
         raise InputError(f"a task set is already named {name}; choose another name")
     copy = import_tasks(core_tasks(task_set.tasks.all()), name, owner)
-    detection = task_set.tasks.filter(instr_id=OuterRef("instr_id")).values("detection")
-    copy.tasks.update(detection=Subquery(detection))
+    original = task_set.tasks.filter(instr_id=OuterRef("instr_id"))
+    carried = ("detection", "reasons", "reasons_reviewed", "origin", "listener_score")
+    copy.tasks.update(**{field: Subquery(original.values(field)) for field in carried})
     return copy
 
 

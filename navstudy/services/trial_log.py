@@ -51,7 +51,7 @@ class Look(Entry):
 
 
 class OnHighlight(Entry):
-    kind: Literal["open", "undo"]
+    kind: Literal["open", "undo", "reason"]
     highlight: Place
 
 
@@ -88,6 +88,7 @@ class Rules:
     links: tuple[tuple[int, ...], ...]
     at_goal: frozenset[int]
     suggestions: tuple[int, ...]  # how many each highlight offers; empty where highlights do not open
+    reasons: frozenset[int]  # the highlights that have one
     checks: int | None  # how many goal checks are allowed; None is any number
     scales: dict[str, int]  # the points of each question's scale
 
@@ -107,6 +108,7 @@ class Progress:
     hidden: bool = False
     hidden_ms: int = 0
     opened: list[int] = field(default_factory=list)
+    reasons: list[int] = field(default_factory=list)  # the highlights whose reasons were opened
     choices: dict[str, Choice] = field(default_factory=dict)  # by the highlight's place, as JSON keys are text
     ratings: dict[str, int] = field(default_factory=dict)
 
@@ -130,6 +132,8 @@ class Progress:
                     self.heading, self.elevation = heading, elevation
             case OnHighlight(kind="open"):
                 self.opened = sorted({*self.opened, event.highlight})
+            case OnHighlight(kind="reason"):
+                self.reasons = sorted({*self.reasons, event.highlight})
             case OnHighlight(kind="undo"):
                 self.choices.pop(str(event.highlight), None)
             case Choose():
@@ -152,7 +156,9 @@ class Progress:
         match event:
             case Move() if event.to not in rules.links[self.at]:
                 raise Refused("that viewpoint is not a neighbour")
-            case OnHighlight() | Choose() if event.highlight >= len(rules.suggestions):
+            case OnHighlight(kind="reason") if event.highlight not in rules.reasons:
+                raise Refused("that highlight has no reason")
+            case OnHighlight(kind="open" | "undo") | Choose() if event.highlight >= len(rules.suggestions):
                 raise Refused("there is no such highlight to open")
             case Choose(choice=int(choice)) if choice >= rules.suggestions[event.highlight]:
                 raise Refused("there is no such suggestion")

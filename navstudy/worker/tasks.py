@@ -10,12 +10,20 @@ from navstudy.celery_app import app
 from navstudy.models import Job
 from navstudy.services import jobs, studies
 from navstudy.services.credit import grant_credit
-from navstudy.services.dry_run import dry_run
 from navstudy.worker.annotate import annotate
+from navstudy.worker.explain import explain
+from navstudy.worker.speaking import generate, predict, simulate
 
 log = logging.getLogger(__name__)
 
-RUNNERS = {Job.Kind.ANNOTATE: annotate, Job.Kind.DRY_RUN: dry_run, Job.Kind.GRANT_CREDIT: grant_credit}
+RUNNERS = {
+    Job.Kind.ANNOTATE: annotate,
+    Job.Kind.EXPLAIN: explain,
+    Job.Kind.GENERATE: generate,
+    Job.Kind.PREDICT: predict,
+    Job.Kind.DRY_RUN: simulate,
+    Job.Kind.GRANT_CREDIT: grant_credit,
+}
 
 
 @app.task(name="run_job")

@@ -12,6 +12,7 @@ export interface Segment {
   text: string;
   highlight?: number;
   suggestions?: string[];
+  reason?: string;
 }
 
 export interface Question {
@@ -50,7 +51,7 @@ export type Action =
   | { kind: "show"; width: number; height: number; fov: number }
   | { kind: "move"; to: number }
   | { kind: "look"; samples: Sample[] }
-  | { kind: "open" | "undo"; highlight: number }
+  | { kind: "open" | "undo" | "reason"; highlight: number }
   | { kind: "choose"; highlight: number; choice: Choice }
   | { kind: "visibility"; visible: boolean }
   | { kind: "check" | "stop" }

@@ -76,7 +76,7 @@ def upload_and_review(page, tmp_path):
     press(page, "Mark the selected words as wrong")
     press(page, "Save as gold labels")
     expect(page.get_by_role("alert")).to_contain_text("needs a correction")
-    page.locator("#correction-0").fill("Go | Head")
+    page.get_by_label("Correction of").first.fill("Go | Head")
     press(page, "Save as gold labels")
     press(page, "house routes", "link")
     gold = json.loads(downloaded(page, "Download").read_text().splitlines()[0])["gold_spans"]

@@ -1,15 +1,35 @@
 import json
+import re
 import socket
+from types import SimpleNamespace
 
 import pytest
 from django.conf import settings
+from django.test import override_settings
+from django.urls import URLResolver, get_resolver
 from django.utils import timezone
+from hypothesis import given
+from hypothesis import strategies as st
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from navstudy.models import Scene, SignInLink
+from navstudy.models import Participant, Scene, SignInLink, Study, Task
 from navstudy.services.accounts import ensure_user, issue_token
-from tests.support.factories import TAB, join, make_researcher, make_study, unique
+from navstudy.services.export import Selection
+from navstudy.services.export.events import event_tables
+from navstudy.web import limits
+from tests.support.commands import run
+from tests.support.factories import (
+    SUGGESTIONS,
+    TAB,
+    complete,
+    join,
+    make_researcher,
+    make_study,
+    make_tasks,
+    send,
+    unique,
+)
 
 pytestmark = pytest.mark.usefixtures("db")
 
@@ -90,3 +110,147 @@ def test_a_malformed_or_oversized_message_closes_only_its_own_socket(site, messa
             bad.recv(10)
         good.send(json.dumps({"type": "state", "tab": TAB}))
         assert json.loads(good.recv(10))["type"] == "trial"
+
+
+def routes(patterns, prefix=""):
+    for entry in patterns:
+        template = prefix + re.sub(r"\\Z|\$|\^", "", str(entry.pattern))
+        if isinstance(entry, URLResolver):
+            yield from [template] if entry.app_name == "admin" else routes(entry.url_patterns, template)
+        else:
+            yield template
+
+
+def addresses(template, values):
+    """Every address of a route, with each of its alternative words, and with real objects' names in its gaps."""
+    gap = re.search(r"\(\?P<(\w+)>([^()]*)\)|<\w+:(\w+)>", template)
+    if not gap:
+        return ["/" + template.replace("\\", "")]
+    name = gap[1] or gap[3]
+    options = [values[name]] if name in values else gap[2].split("|")
+    return [url for option in options for url in addresses(template.replace(gap[0], str(option), 1), values)]
+
+
+def test_every_address_is_shut_to_visitors_other_participants_and_other_researchers(client_for):
+    owner = make_researcher()
+    name = make_tasks(owner=owner)
+    study, task = (
+        make_study(owner=owner, tasks=name, title="Confidential title"),
+        Task.objects.filter(task_set__name=name)[0],
+    )
+    person, neighbour = complete(join(study)), client_for()
+    neighbour.get(f"/p/{join(study).token}/")
+    values = {
+        "slug": study.slug,
+        "pseudonym": person.pseudonym,
+        "number": 1,
+        "pk": task.task_set_id,
+        "task_id": task.id,
+    }
+    values |= {"token": "a-wrong-token", "folder": task.scene.panoramas["at-0-0"][0], "name": "preview"}
+    urls = [url for template in routes(get_resolver().url_patterns) for url in addresses(template, values)]
+    assert len(urls) > 55
+
+    def open_to(client):
+        answers = [(url, ask(url)) for url in urls if url != "/sign-out/" for ask in (client.get, client.post)]
+        assert all(answer.status_code < 500 for _, answer in answers)
+        shut = [(403, ""), (404, ""), (405, ""), (302, "/sign-in/"), (302, "/admin/login/")]
+        return {url for url, a in answers if (a.status_code, a.get("Location", "").partition("?")[0]) not in shut}
+
+    before = Study.objects.values().get(id=study.id), Participant.objects.values().get(id=person.id)
+    link, image = f"/s/{study.slug}/", f"panoramas/{values['folder']}/preview.webp"
+    public = {"/healthz", "/sign-in/", "/admin/login/", link, f"{link}declined/", f"{link}incompatible/"}
+    assert open_to(neighbour) == public | {link + image}
+    assert open_to(client_for(enforce_csrf_checks=True)) == public
+    anyones = {
+        url
+        for url in urls
+        if not url.startswith(("/studies/", "/p/", "/sign-out", "/admin")) and not re.match(r"/tasks/\d", url)
+    }
+    assert open_to(client_for(make_researcher())) == public | anyones
+    assert before == (Study.objects.values().get(id=study.id), Participant.objects.values().get(id=person.id))
+    pages = [url for url in urls if client_for(owner).get(url).status_code == 200]
+    assert len(set(pages) - anyones) > 15  # so the addresses are real ones
+
+
+def test_the_monitors_socket_serves_only_those_who_may_see_the_study_and_only_for_as_long(site, client_for):
+    study, guest = make_study(owner=make_researcher()), make_researcher()
+
+    def monitor(client):
+        cookies = "; ".join(f"{name}={cookie.value}" for name, cookie in client.cookies.items())
+        address = f"{site.url.replace('http', 'ws')}/studies/{study.slug}/monitor/socket"
+        return connect(address, origin=site.url, additional_headers={"Cookie": cookies}, proxy=None)
+
+    participant = client_for()
+    participant.get(f"/p/{join(study).token}/")
+    for client in (client_for(), participant, client_for(guest)):
+        with pytest.raises(InvalidStatus, match="403"):
+            monitor(client)
+    study.shared_with.add(guest)
+    with monitor(client_for(guest)) as socket:
+        assert "Walking now" in socket.recv(10)
+        study.shared_with.clear()
+        with pytest.raises(ConnectionClosed):
+            socket.recv(10)
+
+
+@pytest.mark.parametrize("page", ["/sign-in/", "/admin/login/"])
+def test_guessing_a_password_is_slowed_without_locking_out_the_room_or_the_owner_elsewhere(client_for, page):
+    room, name = client_for(REMOTE_ADDR="127.0.0.77"), unique("victim")
+    with override_settings(PASSWORD_HASHERS=["django.contrib.auth.hashers.MD5PasswordHasher"]):
+
+        def attempt(client, username):
+            return client.post(page, {"username": username, "password": "guess"}).status_code
+
+        assert [attempt(room, name) for _ in range(12)] == [200] * 10 + [429] * 2
+        assert (attempt(room, unique("classmate")), attempt(client_for(), name)) == (200, 200)
+
+
+def test_a_classroom_behind_one_address_can_join_but_a_flood_cannot(client_for):
+    study = make_study()
+    for _ in range(60):
+        (student := client_for(REMOTE_ADDR="127.0.0.78")).get(f"/s/{study.slug}/")
+        student.post(f"/s/{study.slug}/")
+    assert study.participants.count() == 60
+    while not limits.JOINS.take("127.0.0.78"):
+        pass
+    assert 429 in [student.post(f"/s/{study.slug}/").status_code for _ in range(3)]
+
+
+def test_a_limit_says_how_long_to_wait_and_refills(monkeypatch):
+    limit = limits.Limit(burst=3, each_second=2)
+    monkeypatch.setattr(limits, "time", SimpleNamespace(monotonic=iter([0, 0, 0, 0, 0.5]).__next__))
+    assert [limit.take("a", 3), limit.take("a"), limit.take("b"), limit.take("a"), limit.take("a")] == [
+        0,
+        0.5,
+        0,
+        0.5,
+        0,
+    ]
+
+
+def test_an_oversized_upload_is_refused_before_it_is_read(client_for):
+    assert client_for().post("/tasks/", CONTENT_LENGTH=str(101 * 1024 * 1024)).status_code == 413
+
+
+json_values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=4),
+    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.text(max_size=4), inner, max_size=2),
+    max_leaves=8,
+)
+kinds = st.sampled_from(["show", "move", "look", "open", "choose", "undo", "check", "visibility", "stop", "rate"])
+fields = st.sampled_from(["seq", "t", "to", "samples", "highlight", "choice", "visible", "answers", "width", "fov"])
+
+
+@given(st.lists(st.tuples(kinds, st.dictionaries(fields, json_values, max_size=2)), max_size=4))
+def test_whatever_events_arrive_the_log_stays_gapless_and_can_be_exported(events):
+    study = make_study(conditions=[SUGGESTIONS])
+    person = join(study)
+    assert send(person, *[{"kind": kind} | rest for kind, rest in events])["type"] in ("saved", "refused")
+    numbers = [row["seq"] for row in event_tables(Selection(study))[0].rows()]
+    assert numbers == list(range(len(numbers)))
+
+
+def test_djangos_deployment_checks_are_clean_behind_a_proxy():
+    checked = run("check", "--deploy", "--fail-level", "WARNING", NAVSTUDY_URL="https://study.example.org")
+    assert "no issues" in checked.stdout

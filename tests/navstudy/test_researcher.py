@@ -11,9 +11,10 @@ from django.db import connection
 
 from navcore.errors import InputError
 from navstudy.models import Event, Job, Participant, Scene, Study, Task, TaskSet
-from navstudy.services import annotation, enrolment, exclusions, studies
-from navstudy.services.dry_run import dry_run, start_dry_run
+from navstudy.services import enrolment, exclusions, studies
+from navstudy.services.dry_run import dry_run, start_dry_run, stop_anywhere
 from navstudy.services.export import Selection, export_files
+from navstudy.services.gold import save_gold
 from navstudy.services.preflight import launch_problems
 from navstudy.services.study_file import parse_config, study_file_text
 from navstudy.web.researcher.snapshot import snapshot
@@ -133,7 +134,8 @@ def test_a_dry_run_fills_every_cell_takes_no_slot_and_is_marked_wherever_it_appe
     study = make_study(conditions=[PLAIN, SUGGESTIONS], design="within", routes_per_participant=2, quota=6, **sets)
     start_dry_run(study, 6)
     job = study.jobs.get()
-    assert [dry_run(job), dry_run(job)] == ["", ""]
+    for _ in range(2):
+        dry_run(job, stop_anywhere)
     job.delete()
     simulated = Selection(study, simulated=True)
     assert simulated.trials().counted().count() == len(set(simulated.trials().counted().values_list("stimulus"))) == 12
@@ -214,7 +216,7 @@ def test_saved_gold_labels_reach_a_draft_and_the_task_file_but_not_a_launched_st
 )
 def test_gold_labels_that_could_not_be_shown_are_refused(gold):
     with pytest.raises(InputError):
-        annotation.save_gold(Task.objects.get(task_set__name=make_tasks(ROUTES[:1])), gold)
+        save_gold(Task.objects.get(task_set__name=make_tasks(ROUTES[:1])), gold)
 
 
 def test_everyones_tasks_are_labelled_on_a_copy(client_for, owner):

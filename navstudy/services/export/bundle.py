@@ -118,7 +118,7 @@ def _json_list(rows: Iterable[Row]) -> Iterator[bytes]:
 def _stimuli(study: Study) -> Iterator[Row]:
     fields = {name: f"task__{name}" for name in ("instr_id", "path_id", "path", "heading", "instruction", "language")}
     fields = {"condition": "condition__name", "role": "role", "scan": "task__scene__name", **fields}
-    fields |= {"highlights": "highlights", "gold": "gold"}
+    fields |= {"highlights": "highlights", "reasons": "reasons", "gold": "gold"}
     for values in Stimulus.objects.filter(condition__study=study).values_list(*fields.values()).iterator(500):
         yield dict(zip(fields, values, strict=True))
 

@@ -7,8 +7,9 @@ from itertools import islice
 
 from navstudy.models import Event
 from navstudy.models.trials import TrialQuerySet
+from navstudy.services.choices import describe_choice
 from navstudy.services.export.selection import Row, Selection, Table
-from navstudy.services.export.trials import KEYS, describe_choice, staged
+from navstudy.services.export.trials import KEYS, staged
 from navstudy.services.staging import Stage
 
 POSE = {
@@ -19,9 +20,9 @@ POSE = {
 EVENT_COLUMNS = KEYS | {
     "seq": "The event's place in its trial, from 0",
     "ms": "Milliseconds since the trial began, by the browser's clock",
-    "kind": "show (also after a reload), move, look, open, choose, undo, check, visibility, stop or rate",
+    "kind": "show (also after a reload), move, look, open, reason, choose, undo, check, visibility, stop or rate",
     **{name: f"{meaning}, after the event" for name, meaning in POSE.items()},
-    "highlight": "For open, choose and undo: as in corrections",
+    "highlight": "For open, reason, choose and undo: as in corrections",
     "choice": "For choose: as in corrections",
     "replacement": "For choose: as in corrections",
     "reached": "For check: 1 if the participant was within the success radius",

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from navcore.metrics import METRICS
-from navcore.spans import DELETE, Span
 from navstudy.models import Stimulus, Trial
 from navstudy.models.trials import TrialQuerySet
+from navstudy.services.choices import describe_choice, is_correct
 from navstudy.services.export.selection import Row, Selection, Table
 from navstudy.services.quality import FLAGS, flags_of
 from navstudy.services.staging import Stage, stage_of
@@ -34,6 +34,7 @@ TRIAL_COLUMNS = KEYS | {
     "checks": "Goal checks made",
     "highlights": "Highlights shown",
     "highlights_opened": "Highlights whose suggestions were opened",
+    "reasons_opened": "Highlights whose reason was opened",
     "corrections": "Highlights that were replaced or deleted when the participant stopped",
     "degrees_turned": "Total turning of the view",
     "seconds_hidden": "Time for which the tab was hidden while walking",
@@ -50,6 +51,8 @@ CORRECTION_COLUMNS = KEYS | {
     "probability": "The detector's probability of a hallucination; 1 for gold and imported highlights",
     "suggestions": "What was offered, best first, separated by ' | '; (delete) removes the words",
     "opened": "1 if its suggestions were opened",
+    "reason": "The reason that it offered, if any",
+    "reason_opened": "1 if that was opened",
     "choice": "What stood when the participant stopped: replace, delete, original, none (of these), or empty",
     "replacement": "The words chosen, where choice is replace",
     "hallucinated": "1 if it overlaps a gold hallucination; empty where the task has no gold labels",
@@ -114,6 +117,7 @@ def trial_rows(trials: TrialQuerySet) -> Iterator[Row]:
             "moves": progress["moves"],
             "highlights": len(stage.highlights),
             "highlights_opened": len(progress["opened"]) if observed else None,
+            "reasons_opened": len(progress["reasons"]),
             "corrections": sum(isinstance(choice, int) for choice in progress["choices"].values()),
             "degrees_turned": round(math.degrees(progress["turned"])) if observed else None,
             "seconds_hidden": progress["hidden_ms"] / 1000 if observed else None,
@@ -136,36 +140,13 @@ def correction_rows(trials: TrialQuerySet) -> Iterator[Row]:
                 "probability": span.probability,
                 "suggestions": " | ".join(text or "(delete)" for text in span.suggestions),
                 "opened": number in trial.progress["opened"] if trial.started_at else None,
+                "reason": stage.reasons.get(number),
+                "reason_opened": number in trial.progress["reasons"] if number in stage.reasons else None,
                 "choice": choice,
                 "replacement": replacement,
                 "hallucinated": None if stage.gold is None else any(span.overlaps(gold) for gold in stage.gold),
-                "choice_correct": _is_correct(stage, span, choice, replacement),
+                "choice_correct": is_correct(stage.task.instruction, stage.gold, span, choice, replacement),
             }
-
-
-def describe_choice(span: Span, choice: int | str | None) -> tuple[str | None, str | None]:
-    if not isinstance(choice, int):
-        return choice, None
-    return ("delete", None) if span.suggestions[choice] == DELETE else ("replace", span.suggestions[choice])
-
-
-def _is_correct(stage: Stage, span: Span, choice: str | None, replacement: str | None) -> bool | None:
-    """A highlight and a gold span may cover different words, so compare the instructions that the edits leave."""
-    if stage.gold is None or choice is None:
-        return None
-    errors = [gold for gold in stage.gold if span.overlaps(gold)]
-    if not errors or choice == "original":
-        return not errors and choice == "original"
-
-    def edited(where: Span, words: str) -> list[str]:
-        return (stage.task.instruction[: where.start] + words + stage.task.instruction[where.end :]).lower().split()
-
-    right = [edited(gold, words) for gold in errors for words in gold.suggestions]
-
-    def mends(words: str) -> bool:
-        return edited(span, words) in right or (words == DELETE and all(DELETE in gold.suggestions for gold in errors))
-
-    return not any(map(mends, span.suggestions)) if choice == "none" else mends(replacement or DELETE)
 
 
 def _participants(selection: Selection) -> Iterator[Row]:

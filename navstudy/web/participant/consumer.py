@@ -1,6 +1,7 @@
 """The participant's socket. The browser asks and the server answers, one message at a time; docs/logging.md has the
 protocol. The socket holds no state of a trial, so any process can take over after a reconnection."""
 
+import asyncio
 from typing import Annotated, Any, Literal
 
 import orjson
@@ -12,6 +13,7 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from navstudy.models import Participant
 from navstudy.services.trials import Batch, claim_tab
+from navstudy.web.limits import MESSAGES
 from navstudy.web.participant.recorder import RETRY, recorder
 from navstudy.web.participant.state import current_state
 
@@ -63,6 +65,10 @@ class ParticipantConsumer(AsyncWebsocketConsumer):
         except ValidationError:
             await self.close(POLICY_VIOLATION)
             return
+        # Past the limit a sender waits its turn; nothing is dropped.
+        cost = 1 + len(message.events) / 10 if isinstance(message, Events) else 10
+        while wait := MESSAGES.take(self.participant_id, cost):
+            await asyncio.sleep(wait)
         if isinstance(message, Events):
             reply = await recorder.save(Batch(self.participant_id, message.tab, message.trial, message.events))
         else:

@@ -12,6 +12,7 @@ from navstudy.models.participants import new_token
 from navstudy.recruitment import BadEntry, Entry, platform_of
 from navstudy.recruitment.prolific import verify_entry
 from navstudy.services import enrolment
+from navstudy.web.limits import JOINS, address, too_many
 from navstudy.web.links import study_url
 from navstudy.web.participant.cookies import token_in, with_token
 from navstudy.web.participant.exits import exit_page
@@ -27,6 +28,8 @@ def launched_study(slug: str) -> Study:
 @require_http_methods(["GET", "HEAD", "POST"])
 def join(request: HttpRequest, slug: str) -> HttpResponse:
     study = launched_study(slug)
+    if request.method == "POST" and (wait := JOINS.take(address(request))):
+        return too_many(request, wait)
     try:
         if not study.config.recruitment.signed_entry:
             return _admit(request, study, platform_of(study).entry(request.GET.dict()))

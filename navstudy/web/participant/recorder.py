@@ -2,7 +2,7 @@ import asyncio
 import logging
 from concurrent.futures import ThreadPoolExecutor
 
-from django.db import InterfaceError, OperationalError, connection
+from django.db import InterfaceError, InternalError, OperationalError, connection
 
 from navstudy.services.trials import Batch, Reply, record
 
@@ -41,7 +41,7 @@ class Recorder:
 def _commit(batches: list[Batch]) -> list[Reply]:
     try:
         return record(batches)
-    except (OperationalError, InterfaceError) as error:
+    except (OperationalError, InterfaceError, InternalError) as error:
         log.error("The database took no events; browsers keep them and will send them again (%s)", error)
         connection.close()
         return [RETRY] * len(batches)

@@ -44,4 +44,6 @@ def instruction_segments(stage: Stage) -> list[dict[str, Any]]:
         parts.append({"text": text} if number is None else {"text": text, "highlight": number})
         if number is not None and stage.condition.suggestions:
             parts[-1]["suggestions"] = stage.highlights[number].suggestions
+        if number in stage.reasons:
+            parts[-1]["reason"] = stage.reasons[number]
     return parts

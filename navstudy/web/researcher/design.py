@@ -28,6 +28,11 @@ TEMPLATES: dict[str, dict[str, Any]] = {
         "about": "The same routes with instructions from different sources. Everyone follows each source.",
         "values": {"design": "within", "conditions": [ConditionConfig(name=f"speaker {n}") for n in "AB"]},
     },
+    "gaps": {
+        "name": "A speaker's capability gaps",
+        "about": "People follow each candidate and a human-written instruction. Use a generated set of candidates.",
+        "values": {"conditions": [ConditionConfig(name="candidates", goal_check=False)]},
+    },
     "blank": {
         "name": "A single condition",
         "about": "The plain instruction. Add what you need.",

@@ -5,7 +5,7 @@ from django.utils.http import content_disposition_header
 
 from navstudy.models import Job, Participant, Study
 from navstudy.recruitment import platform_of
-from navstudy.services import studies
+from navstudy.services import jobs, studies
 from navstudy.services.export import Selection, zip_export
 from navstudy.services.preflight import launch_problems
 from navstudy.web.links import study_url
@@ -35,7 +35,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         ),
         "trials": sum(trials.values()),
         "problems": launch_problems(study.config) if study.status == Study.Status.DRAFT else [],
-        "detector_job": study.jobs.filter(kind=Job.Kind.ANNOTATE).last(),
+        "detector_job": jobs.leading(study.jobs.filter(kind=Job.Kind.ANNOTATE)),
         "dry_run_job": study.jobs.filter(kind=Job.Kind.DRY_RUN).last(),
         "simulated": Selection(study, simulated=True).participants().count(),
         "dry_run_size": min(study.config.quota or 10 * len(study.config.conditions), 200),

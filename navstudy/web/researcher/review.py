@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from navcore.errors import InputError
 from navstudy.models import Task
-from navstudy.services import annotation
+from navstudy.services.gold import save_gold
 from navstudy.services.scenes import load_scene, viewer_scene
 from navstudy.web.researcher.floor_map import floor_map
 from navstudy.web.researcher.tasks import can_edit, task_set_of
@@ -24,7 +24,7 @@ def review(request: HttpRequest, pk: int, task_id: int) -> HttpResponse:
         if not can_edit(request, task_set):
             raise PermissionDenied
         try:
-            annotation.save_gold(task, orjson.loads(request.POST.get("gold", "")))
+            save_gold(task, orjson.loads(request.POST.get("gold", "")))
         except (InputError, orjson.JSONDecodeError) as error:
             messages.error(request, f"Nothing was saved. {error}")
         else:

@@ -51,6 +51,7 @@ class ConditionForm(forms.Form):
     threshold = forms.FloatField(required=False, widget=forms.NumberInput({"placeholder": "Default", "step": "any"}))
     max_highlights = forms.IntegerField(initial=3, min_value=1, label="At most")
     suggestions = forms.BooleanField(required=False)
+    reasons = forms.BooleanField(required=False)
     goal_check = forms.BooleanField(required=False, initial=True)
     goal_check_limit = forms.IntegerField(
         required=False, label="Checks", widget=forms.NumberInput({"placeholder": "Any"})
@@ -101,14 +102,14 @@ class DesignForms:
         marked = Task.objects.filter(task_set__name__in=task_sets).exclude(highlights={})
         imported = sorted({source for spans in marked.values_list("highlights", flat=True) for source in spans})
         sources = [(NO_HIGHLIGHTS, "None"), (DETECTOR, "Detector"), (GOLD, "Gold labels"), *((s, s) for s in imported)]
-        _offer(
+        offer(
             self.study,
             tasks=[("", "Choose…"), *sets],
             practice=[("", "None"), *sets],
             check_tasks=[("", "None"), *sets],
         )
         for form in [*self.conditions, self.new_condition]:
-            _offer(form, tasks=[("", "The study's"), *sets], highlights=sources)
+            offer(form, tasks=[("", "The study's"), *sets], highlights=sources)
 
     def config(self) -> StudyConfig:
         parts: list[Any] = [self.study, self.conditions, self.questions, self.recruitment, self.codes]
@@ -127,7 +128,7 @@ class DesignForms:
         )
 
 
-def _offer(form: forms.BaseForm, **choices: list[tuple[str, str]]) -> None:
+def offer(form: forms.BaseForm, **choices: list[tuple[str, str]]) -> None:
     for name, options in choices.items():
         field = form.fields[name]
         assert isinstance(field, forms.ChoiceField)

@@ -13,8 +13,8 @@ from navcore.errors import InputError
 from navcore.formats.tasks import read_tasks
 from navcore.highlights import choose_highlights
 from navcore.spans import segments
-from navstudy.models import Scene, Task, TaskSet
-from navstudy.services import annotation, tasks
+from navstudy.models import Job, Scene, Task, TaskSet
+from navstudy.services import annotation, jobs, tasks
 from navstudy.web.researcher.access import researcher
 from navstudy.web.researcher.uploads import uploaded
 
@@ -62,7 +62,11 @@ def task_list(request: HttpRequest, pk: int) -> HttpResponse:
     rows = task_set.tasks.select_related("scene").defer(*tasks.SCENE_CONTENT)
     page = Paginator(rows, 50).get_page(request.GET.get("page"))
     context = {"task_set": task_set, "page": page, "rows": [(task, _marked(task)) for task in page]}
-    return render(request, "researcher/task_set.html", context | {"job": task_set.jobs.last()})
+    return render(
+        request,
+        "researcher/task_set.html",
+        context | {"job": jobs.leading(task_set.jobs.filter(kind=Job.Kind.ANNOTATE))},
+    )
 
 
 def _marked(task: Task) -> list[tuple[str, int | None]]:

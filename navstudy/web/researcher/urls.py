@@ -1,4 +1,4 @@
-from django.contrib.auth.views import LoginView, LogoutView
+from django.contrib.auth.views import LogoutView
 from django.urls import URLPattern, URLResolver, include, path, re_path
 
 from navstudy.web.participant import panoramas
@@ -7,13 +7,16 @@ from navstudy.web.researcher import (
     actions,
     analysis,
     design,
+    generate,
     monitor,
     overview,
     participants,
     planner,
+    reasons,
     recruit,
     replay,
     review,
+    speakers,
     tasks,
 )
 
@@ -39,6 +42,7 @@ study_patterns: list[URLPattern | URLResolver] = [
         name="recruit-act",
     ),
     path("recruit/bonuses-<int:pk>.csv", recruit.bonus_file, name="bonus-file"),
+    path("speakers/", speakers.speakers, name="speakers"),
     path("monitor/", monitor.monitor, name="monitor"),
     path("participants/", participants.participant_list, name="participants"),
     path("participants/<slug:pseudonym>/", include(participant_patterns)),
@@ -49,7 +53,7 @@ study_patterns: list[URLPattern | URLResolver] = [
 
 urlpatterns = [
     path("", overview.study_list, name="studies"),
-    path("sign-in/", LoginView.as_view(template_name="researcher/sign_in.html"), name="sign-in"),
+    path("sign-in/", accounts.sign_in, name="sign-in"),
     path("sign-in/<slug:token>/", accounts.sign_in_by_link),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("password/", accounts.password, name="password"),
@@ -57,6 +61,8 @@ urlpatterns = [
     path("new/", design.choose, name="new-study"),
     re_path(rf"^new/(?P<template>{'|'.join(design.TEMPLATES)})/\Z", design.from_template, name="from-template"),
     path("tasks/", tasks.task_sets, name="task-sets"),
+    path("tasks/generate/", generate.generate, name="generate"),
+    path("tasks/<int:pk>/reasons/", reasons.review_reasons, name="reasons"),
     path("tasks/<int:pk>/", tasks.task_list, name="task-set"),
     path("tasks/<int:pk>/detect/", tasks.detect, name="detect"),
     path("tasks/<int:pk>/copy/", tasks.copy, name="copy-tasks"),

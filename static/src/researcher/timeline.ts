@@ -64,6 +64,8 @@ export function describe(event: StoredEvent, segments: Segment[]): string | null
       return "Moved";
     case "open":
       return `Opened “${span?.text}”`;
+    case "reason":
+      return `Read why: “${span?.reason}”`;
     case "undo":
       return `Undid the choice for “${span?.text}”`;
     case "choose": {

@@ -8,7 +8,7 @@ import { Cube, type Tile, tilesOf } from "./cube";
 import { floorBearing, project, towards } from "./geometry";
 import { Images } from "./images";
 
-const TRANSITION_MS = 350;
+const TRANSITION_MS = 250;
 const STRIDE = 1.3;
 const SLOW_MS = 400;
 const FOV = { minFov: 35, maxFov: 90, defaultZoomLvl: 22 }; // 78° from top to bottom at first

@@ -15,6 +15,7 @@ export class Instruction {
     this.menu.close();
     this.segments = state.segments;
     this.choices = { ...state.choices };
+    byId("reason").replaceChildren();
     this.text.lang = state.language;
     const highlights = state.segments.filter((segment) => segment.highlight !== undefined);
     const legend = byId("legend");
@@ -24,7 +25,7 @@ export class Instruction {
   }
 
   private render(focus?: number): void {
-    this.text.replaceChildren(...this.segments.flatMap((segment) => this.nodes(segment)));
+    this.text.replaceChildren(...this.segments.flatMap((segment) => [...this.nodes(segment), ...this.why(segment)]));
     this.text.querySelector<HTMLElement>(`[data-highlight="${focus}"]`)?.focus();
   }
 
@@ -49,11 +50,21 @@ export class Instruction {
     if (choice === undefined) return [control];
     const undo = element(
       "button",
-      { type: "button", class: "undo", "aria-label": `Undo the choice for ${segment.text}` },
+      { type: "button", class: "aside", "aria-label": `Undo the choice for ${segment.text}` },
       "Undo",
     );
     undo.onclick = () => this.choose(highlight, undefined);
     return [control, undo];
+  }
+
+  private why({ highlight, reason, text }: Segment): Node[] {
+    if (highlight === undefined || !reason) return [];
+    const button = element("button", { type: "button", class: "aside", "aria-label": `Why? ${text}` }, "Why?");
+    button.onclick = () => {
+      this.log({ kind: "reason", highlight });
+      byId("reason").replaceChildren(element("strong", {}, `“${text}”`), ` ${reason}`);
+    };
+    return [button];
   }
 
   private toggle(control: HTMLElement, segment: Segment, highlight: number): void {

@@ -1,0 +1,87 @@
+"""Task sets that a speaker writes: its first choice, the listeners' choice, and every candidate."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from navcore import tasks as core
+from navcore.errors import InputError
+from navstudy.models import Job, Task, TaskSet
+from navstudy.services import jobs
+from navstudy.services.annotation import start_annotation
+from navstudy.services.tasks import core_tasks, import_tasks
+
+KINDS = ("base", "pragmatic", "candidates")
+
+
+@dataclass(frozen=True)
+class Order:
+    name: str
+    count: int  # of routes
+    seed: int
+    scene: str = ""  # to sample routes in, unless a task set gives them
+    human: str = ""  # a task set of human-written instructions
+    speaker: str = "trained"
+    candidates: str = ""  # a task set from an outside speaker, in place of ours
+    audience: str = ""
+    annotate: bool = False
+
+
+def start_generation(order: Order, owner: User) -> None:
+    if taken := TaskSet.objects.filter(name__in=[f"{order.name} {kind}" for kind in KINDS]).first():
+        raise InputError(f"A task set is already named {taken.name}.")
+    if bool(order.scene) == bool(order.human or order.candidates):
+        raise InputError("Either sample routes in a scene, or take them from a task set.")
+    jobs.enqueue(Job.Kind.GENERATE, owner=owner, arguments=asdict(order))
+
+
+def human_instructions(order: Order) -> list[core.Task]:
+    """The first for each route. Its path_id is made unique, since that is what groups a route's candidates."""
+    firsts: dict[tuple, core.Task] = {}
+    for task in core_tasks(Task.objects.filter(task_set__name=order.human)):
+        firsts.setdefault((task.scan, task.path), task)
+    tasks = list(firsts.values())[: None if order.candidates else order.count]
+    distinct = len({task.path_id for task in tasks}) == len(tasks)
+    return tasks if distinct else [replace(task, path_id=task.instr_id) for task in tasks]
+
+
+def renamed(task: core.Task, name: str) -> core.Task:
+    """A task that is no other's fellow candidate."""
+    return replace(task, instr_id=name, path_id=name)
+
+
+def with_human(candidates: Sequence[core.Task], human: Sequence[core.Task]) -> list[core.Task]:
+    """The candidates, and then the human instruction for each of their routes that has one."""
+    path_ids = {(task.scan, task.path): task.path_id for task in candidates}
+    matched = [(task, path_ids[task.scan, task.path]) for task in human if (task.scan, task.path) in path_ids]
+    if human and not matched:
+        raise InputError("None of the human-written instructions is for a route of the candidates.")
+    return [*candidates, *(replace(task, instr_id=f"{path_id}_human", path_id=path_id) for task, path_id in matched)]
+
+
+@transaction.atomic
+def store(job: Job, tasks: Sequence[core.Task], scores: Sequence[float], speakers: int) -> None:
+    """The first `speakers` tasks are candidates, the greedy one first for each route. A tie goes to the earlier."""
+    order, by_route = Order(**job.arguments), defaultdict(list)
+    for number, task in enumerate(tasks[:speakers]):
+        by_route[task.scan, task.path].append(number)
+    chosen = {
+        "base": [numbers[0] for numbers in by_route.values()],
+        "pragmatic": [max(numbers, key=lambda number: scores[number]) for numbers in by_route.values()],
+        "candidates": list(range(len(tasks))),
+    }
+    made = {}
+    for kind, numbers in chosen.items():
+        task_set = import_tasks([tasks[number] for number in numbers], f"{order.name} {kind}", job.owner)
+        rows = list(task_set.tasks.all())
+        for row, number in zip(rows, numbers, strict=True):
+            row.origin = Task.Origin.SPEAKER if number < speakers else Task.Origin.HUMAN
+            row.listener_score = scores[number]
+        Task.objects.bulk_update(rows, ["origin", "listener_score"], batch_size=200)
+        if order.annotate and kind != "candidates":
+            start_annotation(task_set)
+        made[kind] = task_set.id
+    jobs.report(job, result=made)

@@ -1,0 +1,32 @@
+from dataclasses import replace
+
+from django.conf import settings
+
+from navstudy.models import Job
+from navstudy.services import jobs, reasons
+from navstudy.services.scenes import StoredScenes
+from navstudy.services.tasks import SCENE_CONTENT, core_task
+from navstudy.worker.models import load_detector, reporter, require_models
+
+
+def explain(job: Job) -> str:
+    """Word reasons for the flagged spans of the set's tasks that have none yet."""
+    assert job.task_set
+    require_models("Wording reasons")
+    jobs.report(job, stage="Loading the language model")
+    from speaker.pex.reasons import explain_spans
+
+    unexplained = job.task_set.tasks.filter(detection__isnull=False, reasons__isnull=True)
+    rows = list(unexplained.select_related("scene").defer(*SCENE_CONTENT))
+    spans = [reasons.flagged_spans(row) for row in rows]
+    found = explain_spans(
+        [replace(core_task(row), gold=None) for row in rows],
+        spans,
+        StoredScenes(with_panoramas=True),
+        model=settings.REASONS_MODEL,
+        detector=load_detector(),
+        progress=reporter(job),
+    )
+    for row, own, candidates in zip(rows, spans, found, strict=True):
+        reasons.store_candidates(row, own, [[(each.text, each.pex) for each in ranked] for ranked in candidates])
+    return ""
