@@ -17,7 +17,7 @@ PREAMBLE = """# Credits
 
 The panoramas are renders of a fictional house. They show these models from the Sweet Home 3D furniture libraries
 (Emmanuel Puybaret / eTeks; Debian's `sweethome3d-furniture`), resized and with adjusted materials. The building,
-its floors, the paintings and the other rugs are procedural.
+its floors, the paintings and the rugs are procedural.
 
 | Model | Source file | Author | Licence |
 |---|---|---|---|
