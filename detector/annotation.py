@@ -6,6 +6,7 @@ from typing import Any
 from detector.calibration import Calibration
 from detector.grounding.grounder import Grounder
 from detector.judging import Judgement, Reader, judge
+from detector.language.landmarks import family
 from detector.model.checkpoint import DEFAULT_FOLDER, Checkpoint
 from detector.model.examples import Evidence
 from detector.progress import Progress, silent
@@ -25,11 +26,12 @@ class Annotation:
     @classmethod
     def of(cls, judgement: Judgement, calibration: Calibration) -> "Annotation":
         task = judgement.task
+        named = {family(v.phrase.meaning) for v in judgement.verdicts if v.phrase and v.phrase.kind != "direction"}
         spans = (
             Span(
                 verdict.start,
                 verdict.end,
-                suggest(task.instruction, verdict, calibration.intrinsic_probability(verdict.intrinsic)),
+                suggest(task.instruction, verdict, calibration.intrinsic_probability(verdict.intrinsic), named),
                 float(calibration.probability(verdict.score, verdict.intrinsic)),
             )
             for verdict in judgement.verdicts
@@ -58,5 +60,9 @@ class Detector:
         self, tasks: Sequence[Task], scenes: Mapping[str, Scene], progress: Progress | None = None
     ) -> list[Annotation]:
         """One annotation for each task, in order. Raises InputError only if CLIP is needed and cannot be had."""
-        judgements = judge(self.checkpoint.network, Reader(scenes, self.grounder), list(tasks), progress or silent)
+        judgements = self.judge(list(tasks), scenes, progress or silent)
         return [Annotation.of(judgement, self.checkpoint.calibration) for judgement in judgements]
+
+    def judge(self, tasks: Sequence[Task], scenes: Mapping[str, Scene], progress: Progress = silent) -> list[Judgement]:
+        """The network's raw outputs, before calibration and suggestions."""
+        return judge(self.checkpoint.network, Reader(scenes, self.grounder, self.checkpoint.mentions), tasks, progress)

@@ -10,7 +10,7 @@ import numpy as np
 from detector import metrics
 from detector.annotation import Annotation, Detector
 from detector.calibration import Calibration
-from detector.judging import Judgement, Reader, judge
+from detector.judging import Judgement
 from detector.language.phrases import KINDS
 from detector.outcomes import Outcomes, error_at
 from detector.progress import Progress, silent
@@ -28,6 +28,9 @@ MEASURES: dict[str, Callable[[Outcomes], float]] = {
     "auc": lambda o: metrics.auc(o.wrong, o.probability),
     "recall_at_1": lambda o: metrics.share((o.rank <= 1).sum(), o.wrong.sum()),
     "recall_at_3": lambda o: metrics.share((o.rank <= 3).sum(), o.wrong.sum()),
+    "replacement_recall_at_3": lambda o: metrics.share(
+        ((o.rank <= 3) & ~o.deleted).sum(), (o.wrong & ~o.deleted).sum()
+    ),
     "brier": lambda o: metrics.share(((o.probability - o.wrong) ** 2).sum(), len(o.wrong)),
     "calibration_error": lambda o: metrics.calibration_error(o.wrong, o.probability),
 }
@@ -44,7 +47,7 @@ def evaluate(
     """With `folds`, the checkpoint's own calibration is set aside, so gold that it was calibrated on can be used."""
     if folds is not None and folds < 2:
         raise InputError(f"cross-validation needs at least 2 folds, not {folds}")
-    judgements = judge(detector.checkpoint.network, Reader(scenes, detector.grounder), tasks, progress)
+    judgements = detector.judge(tasks, scenes, progress)
     _require_any(judgements)
     if folds:
         outcomes = cross_validated(judgements, folds)

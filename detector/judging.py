@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from detector.grounding.clip import ClipUnavailable
 from detector.grounding.grounder import Grounder
+from detector.grounding.mentions import Mentions
 from detector.language.actions import Action, find_actions
 from detector.language.phrases import Phrase
 from detector.model.examples import Batch, Evidence, Example, SeenRoute
@@ -50,8 +51,8 @@ class Judgement:
 class Reader:
     """Turns tasks into examples, looking at each route once."""
 
-    def __init__(self, scenes: Mapping[str, Scene], grounder: Grounder) -> None:
-        self.scenes, self.grounder = scenes, grounder
+    def __init__(self, scenes: Mapping[str, Scene], grounder: Grounder, mentions: Mentions | None = None) -> None:
+        self.scenes, self.grounder, self.mentions = scenes, grounder, mentions or Mentions()
         self._routes: dict[tuple, SeenRoute] = {}
 
     def example(self, task: Task) -> Example:
@@ -59,7 +60,8 @@ class Reader:
             raise InputError(f"scene {task.scan} is not among the scenes")
         if (key := (task.scan, task.path, task.heading)) not in self._routes:
             scene = self.scenes[task.scan]
-            self._routes[key] = SeenRoute.of(Route(scene, scene.walk(task.path), task.heading), self.grounder)
+            route = Route(scene, scene.walk(task.path), task.heading)
+            self._routes[key] = SeenRoute.of(route, self.grounder, self.mentions)
         actions = find_actions(task.instruction)
         if not _is_english(task, actions):
             raise InputError("the instruction is not in English, the only language that the detector reads")
@@ -109,9 +111,9 @@ def judge(network: Network, reader: Reader, tasks: Sequence[Task], progress: Pro
 @one_thread()
 @torch.inference_mode()
 def _judge_batch(network: Network, pending: Sequence[tuple[Judgement, Example]]) -> None:
-    result = network(Batch.of([example for _, example in pending]))
-    scores, intrinsic = result.scores.tolist(), result.intrinsic.tolist()
-    chances = result.findings.directions.cpu().numpy(), result.findings.landmarks.cpu().numpy()
+    findings, alternatives = network.examine(Batch.of([example for _, example in pending]))
+    scores, intrinsic = (output.tolist() for output in network.judge(findings))
+    chances = [table.cpu().numpy() for table in alternatives]
     for row, (judgement, example) in enumerate(pending):
         verdicts = [
             Verdict(p.start, p.end, scores[row][n][slot], intrinsic[row][n][slot], p, action, chances[slot][row, n])

@@ -12,13 +12,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from detector.grounding.mentions import PLACES
 from detector.language.directions import DIRECTIONS, START
 from detector.language.landmarks import LANDMARKS
 from detector.model.examples import BREAKS, COLUMN_KINDS, COLUMNS, DIRECTION_INDEX, SOURCES_SIZE, SPARES, Batch, Example
 from detector.routes import GEOMETRY_SIZE, SIGHT_SIZE
 
 JUMPS = 6
-SIGHT_CONTEXT = SIGHT_SIZE + 7
+SIGHT_CONTEXT = SIGHT_SIZE + PLACES + 10
 
 
 class Reading(NamedTuple):
@@ -41,7 +42,7 @@ class Aligner(nn.Module):
         directions, summary, seen, named = len(DIRECTIONS), 16, 16, 24
         self.summarise = nn.Linear(COLUMNS, summary, bias=False)
         self.place = nn.Sequential(
-            nn.Linear(GEOMETRY_SIZE + SOURCES_SIZE + 3 * summary + 4, width),
+            nn.Linear(GEOMETRY_SIZE + SOURCES_SIZE + 4 * summary + 4, width),
             nn.GELU(),
             nn.Dropout(dropout),
             nn.Linear(width, width),
@@ -89,15 +90,20 @@ class Aligner(nn.Module):
     def read(self, batch: Batch) -> Reading:
         here = batch.sight[..., 0]  # (B, T, K)
         before, after = _shifted(here, -1), _shifted(here, 1)
-        context = (before, after, _shifted(after, 1), before.cummax(1)[0], after.flip(1).cummax(1)[0].flip(1))
-        sight = torch.cat([batch.sight, torch.stack(context, -1), _shifted(batch.sight[..., 6:8], 1)], -1)
+        heard = batch.sight[..., SIGHT_SIZE]
+        context = (
+            *(before, after, _shifted(after, 1), before.cummax(1)[0], after.flip(1).cummax(1)[0].flip(1)),
+            *_shifted(batch.sight[..., 6:8], 1).unbind(-1),  # to the left and right on arriving at the next viewpoint
+            *(_shifted(heard, -1), _shifted(heard, 1), heard.amax(1, keepdim=True).expand_as(heard)),
+        )
+        sight = torch.cat([batch.sight, torch.stack(context, -1)], -1)
         # How much the rooms and the objects change on leaving and on arriving: doorways show as changes of room.
         changes = [
             (here - other)[..., self.kinds == kind].abs().amax(-1) * _shifted(batch.walked, by)
             for other, by in ((before, -1), (after, 1))
             for kind in (0, 1)
         ]
-        summaries = [self.summarise(part * (self.kinds < 2)) for part in (before, here, after)]
+        summaries = [self.summarise(part * (self.kinds < 2)) for part in (before, here, after, heard)]
         places = self.place(torch.cat([batch.geometry, batch.sources, *summaries, torch.stack(changes, -1)], -1))
         seen = self.see.out_features
         names = self.kind(self.kinds) + self.name(self.identities)  # (K, seen + named)

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from safetensors.torch import save
-from torch import Tensor
+from torch import Tensor, from_numpy
 
 from detector.calibration import Calibration
 from detector.files import read_tensors, write_tensors
 from detector.grounding.clip import CLIP_MODEL
+from detector.grounding.mentions import Mentions
 from detector.grounding.probe import PROBE_PATH
 from detector.language.directions import DIRECTIONS
 from detector.language.landmarks import LANDMARKS
@@ -26,6 +27,7 @@ VOCABULARY = hashlib.sha256(repr((DIRECTIONS, LANDMARKS)).encode()).hexdigest()[
 @dataclass
 class Checkpoint:
     network: Network
+    mentions: Mentions = field(default_factory=Mentions)
     calibration: Calibration = field(default_factory=Calibration)
     training: dict[str, Any] = field(default_factory=dict)  # how it was made, for the record
 
@@ -59,10 +61,15 @@ class Checkpoint:
                 raise InputError("was trained with another vocabulary of landmarks and directions; train it again")
             try:
                 network = Network(NetworkConfig(**header["network"]))
+                mentions = Mentions(tensors.pop("mentions.keys").numpy(), tensors.pop("mentions.counts").numpy())
                 network.load_state_dict(tensors)
-                return cls(network.eval(), Calibration(**header["calibration"]), header["training"])
+                return cls(network.eval(), mentions, Calibration(**header["calibration"]), header["training"])
             except (KeyError, TypeError, RuntimeError):
                 raise InputError("has weights that do not match its configuration") from None
 
     def _tensors(self) -> dict[str, Tensor]:
-        return {name: tensor.cpu() for name, tensor in self.network.state_dict().items()}
+        mentions = {
+            "mentions.keys": from_numpy(self.mentions.keys),
+            "mentions.counts": from_numpy(self.mentions.counts),
+        }
+        return {name: tensor.cpu() for name, tensor in self.network.state_dict().items()} | mentions

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from detector.grounding.grounder import Grounder
+from detector.grounding.mentions import PLACES, Mentions
 from detector.language.actions import Action
 from detector.language.directions import DIRECTIONS, END
 from detector.language.landmarks import LANDMARKS, ROOMS
@@ -28,7 +29,7 @@ DIRECTION_INDEX = {name: index for index, name in enumerate(DIRECTIONS)}
 LANDMARK_INDEX = {name: index for index, name in enumerate(LANDMARKS)} | {"": NO_LANDMARK}
 COLUMN_KINDS = [0] * len(ROOMS) + [1] * (len(LANDMARKS) - len(ROOMS)) + [2] * SPARES + [3]
 BREAKS = 3  # before an action: none, a new clause, a new sentence
-SOURCES_SIZE = 3
+SOURCES_SIZE = 3 + PLACES
 REPEATS_SIZE = 10
 MAX_ACTIONS = 500
 MAX_VIEWPOINTS = 100
@@ -42,14 +43,16 @@ class SeenRoute:
     geometry: NDArray[np.float32]  # (viewpoints, GEOMETRY_SIZE)
     sight: NDArray[np.float16]  # (viewpoints, landmarks, SIGHT_SIZE)
     sources: NDArray[np.float32]  # (viewpoints, 3): whether there are pixels, evidence of rooms, and of objects
+    heard: NDArray[np.float16]  # (viewpoints, landmarks + 1, PLACES), from Mentions.along
 
     @classmethod
-    def of(cls, route: Route, grounder: Grounder) -> "SeenRoute":
+    def of(cls, route: Route, grounder: Grounder, mentions: Mentions) -> "SeenRoute":
         if len(route.steps) > MAX_VIEWPOINTS:
             raise InputError(f"the route has {len(route.steps)} viewpoints; the detector's limit is {MAX_VIEWPOINTS}")
         sights = [grounder.sight(route.scene, viewpoint) for viewpoint in route.viewpoints]
         oriented = route.oriented(np.stack([sight.presence for sight in sights])).astype(np.float16)
-        return cls(route, route.geometry(), oriented, np.array([sight[1:] for sight in sights], np.float32))
+        sources = np.array([sight[1:] for sight in sights], np.float32)
+        return cls(route, route.geometry(), oriented, sources, mentions.along(route))
 
     @property
     def evidence(self) -> Evidence:
@@ -111,20 +114,24 @@ class Batch:
     text: Tensor  # (B, N, 5)
     repeats: Tensor  # (B, N, REPEATS_SIZE)
     geometry: Tensor  # (B, T, GEOMETRY_SIZE)
-    sight: Tensor  # (B, T, COLUMNS, SIGHT_SIZE)
-    sources: Tensor  # (B, T, 3)
+    sight: Tensor  # (B, T, COLUMNS, SIGHT_SIZE + PLACES)
+    sources: Tensor  # (B, T, SOURCES_SIZE)
     said: Tensor  # (B, N): not padding
     walked: Tensor  # (B, T): not padding
 
     @classmethod
     def of(cls, examples: Sequence[Example]) -> "Batch":
-        known, spares = _padded([e.seen.sight for e in examples]).float(), _padded([e.spares for e in examples])
+        heard, known = _padded([example.seen.heard for example in examples]), len(LANDMARKS)
+        sight = torch.zeros(*heard.shape[:2], COLUMNS, SIGHT_SIZE + PLACES)
+        sight[:, :, :known, :SIGHT_SIZE] = _padded([example.seen.sight for example in examples])
+        sight[:, :, known:NO_LANDMARK, :SIGHT_SIZE] = _padded([example.spares for example in examples])
+        sight[:, :, :known, SIGHT_SIZE:] = heard[:, :, :-1]
         return cls(
             _padded([example.text for example in examples]),
             _padded([example.repeats for example in examples]),
             _padded([example.seen.geometry for example in examples]),
-            torch.cat([known, spares, torch.zeros_like(spares[:, :, :1])], 2),
-            _padded([example.seen.sources for example in examples]),
+            sight,
+            torch.cat([_padded([example.seen.sources for example in examples]), heard[:, :, -1]], -1),
             _padded([np.ones(len(example.text), bool) for example in examples]),
             _padded([np.ones(len(example.spares), bool) for example in examples]),
         )

@@ -18,11 +18,17 @@ _LEFT, _RIGHT = DIRECTIONS.index("turn:left"), DIRECTIONS.index("turn:right")
 
 class Findings(NamedTuple):
     features: Tensor  # (B, N, FINDINGS_SIZE)
+    directions: Tensor  # (B, N)
+    kinds: Tensor  # (B, N): of each action's landmark
+    said: Tensor  # (B, N)
+
+
+class Alternatives(NamedTuple):
     directions: Tensor  # (B, N, D): what the speaker would say in each action's place, among its direction's rivals
     landmarks: Tensor  # (B, N, K)
 
 
-def examine(alignment: Alignment) -> Findings:
+def examine(alignment: Alignment) -> tuple[Findings, Alternatives]:
     batch, places = alignment.batch, alignment.places
     rivals = _SAME_GROUP.to(places.device)[alignment.directions]
     directions, direction_fit = _fit(*alignment.direction_fits(), rivals, alignment.directions)
@@ -44,7 +50,9 @@ def examine(alignment: Alignment) -> Findings:
         (places[..., None] * own).sum(2),
         own[..., :1].amax(2),
     ]
-    return Findings(torch.cat(features, -1) * batch.said[..., None], directions, landmarks)
+    kinds = alignment.aligner.kinds[alignment.landmarks]
+    findings = Findings(torch.cat(features, -1) * batch.said[..., None], alignment.directions, kinds, batch.said)
+    return findings, Alternatives(directions, landmarks)
 
 
 def _fit(ratios: Tensor, prior: Tensor, allowed: Tensor, said: Tensor) -> tuple[Tensor, Tensor]:

@@ -10,7 +10,7 @@ from detector.language.directions import DIRECTIONS
 from detector.model.aligner import Aligner
 from detector.model.alignment import Alignment
 from detector.model.examples import COLUMN_KINDS, Batch
-from detector.model.findings import FINDINGS_SIZE, Findings, examine
+from detector.model.findings import FINDINGS_SIZE, Alternatives, Findings, examine
 
 
 @dataclass(frozen=True)
@@ -23,11 +23,10 @@ class NetworkConfig:
 
 
 class Verdicts(NamedTuple):
-    """The last axis of the first two is an action's direction phrase, then its landmark phrase."""
+    """The last axis is an action's direction phrase, then its landmark phrase."""
 
     scores: Tensor  # (B, N, 2): higher for a hallucination; only differences mean anything until calibrated
     intrinsic: Tensor  # (B, N, 2): log odds that, if it is one, it needs replacing rather than deleting
-    findings: Findings
 
 
 class Judge(nn.Module):
@@ -44,11 +43,12 @@ class Judge(nn.Module):
         self.dropout = nn.Dropout(dropout)
         self.verdict = nn.Sequential(nn.Linear(width, width), nn.GELU(), nn.Linear(width, 4))
 
-    def forward(self, features: Tensor, directions: Tensor, kinds: Tensor, said: Tensor) -> Tensor:
+    def forward(self, findings: Findings) -> Verdicts:
+        features, directions, kinds, said = findings
         states = (self.findings(features) + self.direction(directions) + self.kind(kinds)).transpose(1, 2)
         for layer in self.context:
             states = states + layer(self.dropout(nn.functional.gelu(states)) * said[:, None])
-        return self.verdict(states.transpose(1, 2))
+        return Verdicts(*self.verdict(states.transpose(1, 2)).chunk(2, -1))
 
 
 class Network(nn.Module):
@@ -66,10 +66,6 @@ class Network(nn.Module):
             batch = replace(batch, geometry=torch.zeros_like(batch.geometry))
         return Alignment(self.aligner, batch)
 
-    def forward(self, batch: Batch) -> Verdicts:
-        with torch.no_grad():
-            alignment = self.align(batch)
-            findings = examine(alignment)
-        kinds = self.aligner.kinds[alignment.landmarks]
-        outputs = self.judge(findings.features, alignment.directions, kinds, alignment.batch.said)
-        return Verdicts(outputs[..., :2], outputs[..., 2:], findings)
+    @torch.no_grad()
+    def examine(self, batch: Batch) -> tuple[Findings, Alternatives]:
+        return examine(self.align(batch))

@@ -10,11 +10,12 @@ Ablation = Literal["vision", "geometry", "contrastive"]
 @dataclass(frozen=True)
 class TrainingConfig:
     seed: int = 0
-    epochs: int | None = None  # of each stage; None gives about `steps` steps
+    epochs: int | None = None  # the aligner's; None gives about `steps` steps
     without: Ablation | None = None
-    steps: int = 2_200
+    mentions: bool = True  # whether to remember what the instructions named at each viewpoint
+    steps: int = 1_800
     batch_size: int = 32
-    learning_rate: float = 4e-3
+    learning_rate: float = 5e-3
     weight_decay: float = 0.05
 
     def __post_init__(self) -> None:
@@ -27,6 +28,7 @@ class TrainingConfig:
     def network(self) -> NetworkConfig:
         return NetworkConfig(vision=self.without != "vision", geometry=self.without != "geometry")
 
-    def epochs_for(self, instructions: int) -> int:
-        """A small corpus is not gone through more than 12 times, after which the aligner only memorises it."""
-        return self.epochs or min(max(round(self.steps * self.batch_size / instructions), 1), 12)
+    def epochs_for(self, instructions: int) -> tuple[int, int]:
+        """The aligner's epochs and the judge's. Beyond 12, the aligner would only memorise a small corpus."""
+        epochs = self.epochs or min(max(round(self.steps * self.batch_size / instructions), 1), 12)
+        return epochs, (epochs + 1) // 2

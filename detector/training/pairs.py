@@ -15,7 +15,8 @@ from detector.language.corruption import Corrupter
 from detector.language.edits import Corrupted
 from detector.language.landmarks import LANDMARKS
 from detector.model.examples import MAX_ACTIONS, Batch, Example
-from detector.model.network import Network
+from detector.model.findings import Findings
+from detector.model.network import Judge, Network
 from navcore.spans import DELETE
 
 ERROR_COUNTS = (1, 1, 1, 2, 2, 3)
@@ -56,22 +57,33 @@ def _numbered(example: Example) -> list[tuple[int, int, int]]:
     ]
 
 
-def pair_loss(network: Network, pairs: Sequence[Pair], *, contrastive: bool = True) -> Tensor:
+class Lesson(NamedTuple):
+    """A batch of pairs as the aligner found them: first the corrupt members, then the clean ones."""
+
+    findings: Findings
+    phrases: Tensor  # (phrases, 5): its row, then as in Pair
+
+    @classmethod
+    def of(cls, network: Network, pairs: Sequence[Pair]) -> "Lesson":
+        findings, _ = network.examine(Batch.of([pair.corrupt for pair in pairs] + [pair.clean for pair in pairs]))
+        table = [(row, *phrase) for row, pair in enumerate(pairs) for phrase in pair.phrases]
+        table += [(row, n, 0, 0, -1) for row, pair in enumerate(pairs, len(pairs)) for n, _, _ in _numbered(pair.clean)]
+        return cls(findings, torch.tensor(table, device=findings.said.device))
+
+
+def pair_loss(judge: Judge, lesson: Lesson, *, contrastive: bool = True) -> Tensor:
     """-log σ(s(corrupt) - s(clean)), where s is high for a hallucination, plus the loss on replace-or-delete.
 
     Each wrong phrase is set against the phrase that it replaced, and against every correct phrase of the batch. Those
     include phrases with errors beside them, so an error elsewhere in the instruction is no shortcut.
     """
-    verdicts = network(Batch.of([pair.corrupt for pair in pairs] + [pair.clean for pair in pairs]))
-    scores, intrinsic = verdicts.scores.flatten(1), verdicts.intrinsic.flatten(1)
-    table = [(row, *phrase) for row, pair in enumerate(pairs) for phrase in pair.phrases]
-    table += [(row, n, 0, 0, -1) for row, pair in enumerate(pairs, len(pairs)) for n, _, _ in _numbered(pair.clean)]
-    rows, numbers, wrong, replaced, twins = torch.tensor(table, device=scores.device).T
+    scores, intrinsic = (output.flatten(1) for output in judge(lesson.findings))
+    rows, numbers, wrong, replaced, twins = lesson.phrases.T
     own, wrong, twinned = scores[rows, numbers], wrong.bool(), twins >= 0
     kind = functional.binary_cross_entropy_with_logits(intrinsic[rows, numbers], replaced.float(), reduction="none")
     if not contrastive:
         return functional.binary_cross_entropy_with_logits(own, wrong.float()) + 0.3 * _mean(kind[wrong])
-    against_twin = functional.softplus(scores[rows[twinned] + len(pairs), twins[twinned]] - own[twinned])
+    against_twin = functional.softplus(scores[rows[twinned] + len(scores) // 2, twins[twinned]] - own[twinned])
     against_all = functional.softplus(own[~wrong] - own[wrong][:, None])
     return _mean(against_all) + 0.2 * _mean(against_twin) + 0.3 * _mean(kind[wrong])
 

@@ -4,9 +4,16 @@ import json
 import math
 import random
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
+from detector.grounding.labels import labelled_sight
+from detector.language.actions import find_actions
+from detector.language.corruption import Corrupter
 from detector.language.grammar import Placed, describe
+from detector.language.landmarks import LANDMARKS
 from detector.routes import Route
 from navcore.scenes import Scene
 from navcore.tasks import Task
@@ -34,3 +41,17 @@ def house_tasks(scene: Scene, objects: Sequence[Placed], routes: int, each: int,
             yield Task(
                 f"{path_id}_{copy}", path_id, scene.name, tuple(path), route.heading, describe(route, objects, rng)
             )
+
+
+def planted_tasks(scene: Scene, objects: Sequence[Placed], count: int, seed: int = 0) -> list[Task]:
+    """Tasks for evaluation, two in three of them with one or two errors. What is false is decided by the labels."""
+    rng = random.Random(seed)
+    tasks = list(house_tasks(scene, objects, count, 1, rng))
+    corrupter = Corrupter(task.instruction for task in tasks)
+    for number, task in enumerate(tasks):
+        along = [labelled_sight(scene.labels[viewpoint]).presence[0] for viewpoint in task.path]
+        present = {name for name, seen in zip(LANDMARKS, np.any(along, 0), strict=True) if seen}
+        errors = rng.choice((1, 1, 2)) if number % 3 else 0
+        corrupted = corrupter.corrupt(task.instruction, find_actions(task.instruction), present, rng, errors)
+        tasks[number] = replace(task, instruction=corrupted.instruction, gold=corrupted.errors)
+    return tasks

@@ -23,7 +23,7 @@ from tools.training.corpus import read_objects
 PRESENT, ABSENT, UNCLEAR = 1, 0, -1
 NEAR, FAR = 3.5, 7.0  # metres: what an instruction would name, and what may still show
 MIN_SIGHTINGS = 3
-STEPS, BATCH = 240, 24
+STEPS, BATCH = 160, 24
 
 
 def rendered_viewpoints(root: Path) -> Iterator[tuple[PanoramaSource, NDArray]]:

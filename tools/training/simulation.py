@@ -6,8 +6,10 @@ true places with errors like CLIP's: misses, false alarms that persist through a
 """
 
 import random
+import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,9 +19,15 @@ from detector.grounding.grounder import Grounder
 from detector.grounding.sight import HEADINGS, Sight
 from detector.language.grammar import Placed
 from detector.language.landmarks import LANDMARKS, OBJECTS, ROOMS, VAGUE, family
+from detector.progress import Progress
+from navcore.formats.scenes import SceneFolder
 from navcore.geometry import bearing
 from navcore.scenes import Labels, Scene
+from navcore.tasks import Task
+from tools.houses.folder import write_seeded_house
+from tools.training.corpus import house_tasks, read_objects
 
+FIRST_SEED = 1_000  # houses for evaluation take seeds below this or above 9,000
 # Stand-ins for things that the lexicon lacks, so that the network learns to trust the grounding of unknown words.
 UNKNOWN = ("harp", "easel", "globe", "ladder", "telescope", "drum", "hammock", "sunroom")
 NAMES = (*LANDMARKS, *UNKNOWN)
@@ -56,16 +64,17 @@ class SimulatedGrounder(Grounder):
 
     def add(self, scene: Scene, objects: Sequence[Placed], seed: int) -> None:
         noise = np.random.default_rng(seed)
-        error = noise.uniform(0.6, 1.25)  # some houses suit CLIP better than others
-        in_house = noise.normal(0, 0.7, len(NAMES))
+        error = noise.uniform(0.55, 1.1)  # some houses suit CLIP better than others
+        in_house = noise.normal(0, 1.1, len(NAMES))
         in_room = {
-            room: noise.normal(0, 0.8, len(NAMES)) for room in sorted({str(v.room) for v in scene.labels.values()})
+            room: noise.normal(0, 1.7, len(NAMES)) for room in sorted({str(v.room) for v in scene.labels.values()})
         }
         clarity = noise.normal(1, 0.22 * error, len(objects))
         for viewpoint, labels in scene.labels.items():
             shown = _shown(scene, viewpoint, objects, clarity)
-            drift = in_house + in_room[str(labels.room)] + noise.normal(0, 0.4, len(NAMES))
-            logits = -4.3 + 6.8 * shown + error * (drift + noise.normal(0, 0.6, shown.shape))
+            drift = in_house + in_room[str(labels.room)] + noise.normal(0, 1.1, len(NAMES))
+            slip = error * (drift + noise.normal(0, 1.2, shown.shape)) * (1 - 0.35 * shown.clip(0, 1))
+            logits = np.where(_IS_ROOM, -5.7, -6.1) + np.where(_IS_ROOM, 7.0, 8.2) * shown + slip
             logits[0, ~_IS_ROOM] = logits[1:, ~_IS_ROOM].max(0)
             logits[:, _VAGUE] = -np.inf
             self._presence[scene.name, viewpoint] = expit(logits).astype(np.float32)
@@ -116,3 +125,21 @@ def thin_labels(scene: Scene, rng: random.Random) -> None:
         )
         for viewpoint, labels in scene.labels.items()
     }
+
+
+def simulated_corpus(houses: int, progress: Progress) -> tuple[list[Task], dict[str, Scene], SimulatedGrounder]:
+    """Three houses in four are seen as if through CLIP, and the fourth through labels or not at all."""
+    rng, grounder, tasks, scenes = random.Random(0), SimulatedGrounder(), list[Task](), {}
+    with tempfile.TemporaryDirectory() as scratch:
+        for number in range(houses):
+            folder = Path(scratch) / f"house{FIRST_SEED + number}"
+            write_seeded_house(FIRST_SEED + number, folder)
+            scene = scenes[folder.name] = SceneFolder(folder)[folder.name]
+            objects = disguise(scene, read_objects(folder), rng.choice((0, 0.15, 0.5)), rng)
+            tasks += house_tasks(scene, objects, 40, 2, rng)
+            if number % 4:
+                grounder.add(scene, objects, number)
+            else:
+                thin_labels(scene, rng)
+            progress("Planning houses", number + 1, houses)
+    return tasks, scenes, grounder

@@ -1,0 +1,113 @@
+"""From tasks to a calibrated checkpoint."""
+
+import math
+import random
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import torch
+
+from detector.evaluation import calibrate
+from detector.grounding.grounder import Grounder
+from detector.grounding.mentions import Mentions, tally
+from detector.judging import Reader, judge
+from detector.language.corruption import Corrupter
+from detector.model.checkpoint import Checkpoint
+from detector.model.examples import Example
+from detector.model.network import Network
+from detector.progress import Progress, silent
+from detector.training.config import TrainingConfig
+from detector.training.loop import Item, fit
+from detector.training.pairs import plant
+from detector.training.resume import STATE_NAME
+from navcore.errors import InputError, naming
+from navcore.scenes import Scene
+from navcore.tasks import Task
+
+MIN_INSTRUCTIONS = 10
+HELD_OUT = 0.1, 1_000  # the share of instructions, and the most, kept back to calibrate on when there is no gold
+AS_IF_UNSEEN = 0.25  # the share of instructions that train without mentions, as instructions in a new scene run
+
+
+def train(
+    tasks: Sequence[Task],
+    scenes: Mapping[str, Scene],
+    out: Path,
+    config: TrainingConfig = TrainingConfig(),  # noqa: B008
+    *,
+    gold: Sequence[Task] | None = None,
+    grounder: Grounder | None = None,
+    progress: Progress = silent,
+) -> Checkpoint:
+    """Write a checkpoint to the folder `out`. Called again after an interruption, it goes on from the last epoch."""
+    reader = Reader(scenes, grounder or Grounder())
+    torch.manual_seed(config.seed)
+    network = Network(config.network).to("cuda" if torch.cuda.is_available() else "cpu")
+    if gold is not None:
+        with naming("the gold spans"):  # fail now rather than after training
+            calibrate(judge(network.eval(), reader, gold))
+    items, skipped = _usable(tasks, reader, progress)
+    corrupter = Corrupter(task.instruction for task, _ in items)
+    rng = random.Random(config.seed)
+    if gold is None:
+        held = min(math.ceil(HELD_OUT[0] * len(items)), HELD_OUT[1])
+        gold, items = _planted(items[-held:], corrupter, rng), items[:-held]
+    mentions = Mentions()
+    if config.mentions:
+        mentions, items = _with_mentions(items, rng)
+    fit(network, items, corrupter, reader.grounder, config, out, progress)
+    calibration = calibrate(judge(network.eval(), Reader(scenes, reader.grounder, mentions), gold))
+    checkpoint = Checkpoint(
+        network.cpu(), mentions, calibration, asdict(config) | {"instructions": len(items), "skipped": skipped}
+    )
+    checkpoint.save(out)
+    (out / STATE_NAME).unlink(missing_ok=True)
+    return checkpoint
+
+
+def _usable(tasks: Sequence[Task], reader: Reader, progress: Progress) -> tuple[list[Item], dict[str, int]]:
+    """The tasks that can teach, and how many of the others were left out for each reason."""
+    items, skipped = [], dict[str, int]()
+    for done, (task, example) in enumerate(zip(tasks, reader.examples(tasks, progress), strict=True), 1):
+        if isinstance(example, Example) and example.actions and not task.gold:
+            items.append((task, example))
+        else:
+            reason = example if isinstance(example, str) else "known to hold errors" if task.gold else "no phrases"
+            skipped[reason] = skipped.get(reason, 0) + 1
+        progress("Reading routes", done, len(tasks))
+    if len(items) < MIN_INSTRUCTIONS:
+        commonest = f" (most often: {max(skipped, key=skipped.__getitem__)})" if skipped else ""
+        raise InputError(
+            f"training needs at least {MIN_INSTRUCTIONS} usable instructions, and has {len(items)}{commonest}"
+        )
+    return items, skipped
+
+
+def _with_mentions(items: Sequence[Item], rng: random.Random) -> tuple[Mentions, list[Item]]:
+    """The table of mentions, and the items with what the other routes' instructions say along theirs."""
+    by_route: dict[tuple, list[Example]] = defaultdict(list)
+    for task, example in items:
+        by_route[task.scan, task.path].append(example)
+    tallies = {key: tally(group[0].seen.route, [e.actions for e in group]) for key, group in by_route.items()}
+    mentions = Mentions.of((group[0].seen.route, tallies[key]) for key, group in by_route.items())
+    heard = {key: mentions.along(group[0].seen.route, tallies[key]) for key, group in by_route.items()}
+    return mentions, [
+        (
+            task,
+            example
+            if rng.random() < AS_IF_UNSEEN
+            else replace(example, seen=replace(example.seen, heard=heard[task.scan, task.path])),
+        )
+        for task, example in items
+    ]
+
+
+def _planted(items: Sequence[Item], corrupter: Corrupter, rng: random.Random) -> list[Task]:
+    """Each instruction once as it is and twice with errors."""
+    tasks = [replace(task, spans=None, gold=()) for task, _ in items]
+    for task, example in [*items, *items]:
+        corrupted = plant(task.instruction, example, corrupter, rng)
+        tasks.append(replace(task, instruction=corrupted.instruction, spans=None, gold=corrupted.errors))
+    return tasks
