@@ -1,0 +1,82 @@
+"""Listeners differ in what they know. A profile lists the words that an audience lacks, and its own for them."""
+
+import re
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from detector.language.landmarks import plural
+from navcore.errors import InputError, naming
+
+PROFILES = Path(__file__).with_name("profiles")
+AUDIENCES = tuple(sorted(path.stem for path in PROFILES.glob("*.toml")))
+GIBBERISH = "xxx"  # what an unknown word is heard as
+
+
+@dataclass(frozen=True)
+class Audience:
+    unknown: tuple[str, ...] = ()
+    says: Mapping[str, str] = field(default_factory=dict)  # the usual wording, which it does not know, to its own
+
+    def hear(self, instruction: str) -> str:
+        """What the audience understands, in the words that listeners were trained on."""
+        return self._hearing(instruction)
+
+    def say(self, instruction: str) -> str:
+        """The instruction in the audience's own words, where it has any."""
+        return self._saying(instruction)
+
+    @cached_property
+    def _hearing(self) -> "_Replacer":
+        understood = [(own, usual) for usual, own in reversed(list(self.says.items()))]
+        return _Replacer([*((word, GIBBERISH) for word in (*self.unknown, *self.says)), *understood])
+
+    @cached_property
+    def _saying(self) -> "_Replacer":
+        return _Replacer([*((own, own) for own in self.says.values()), *self.says.items()])
+
+
+class _Replacer:
+    """Replaces whole wordings and their plurals, the longest first, in one pass. A later pair overrides an earlier."""
+
+    def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
+        exact = {" ".join(old.lower().split()): new for old, new in pairs}
+        self.table = {plural(old): new if new == GIBBERISH else plural(new) for old, new in exact.items()} | exact
+        wordings = (r"\s+".join(map(re.escape, old.split())) for old in sorted(self.table, key=len, reverse=True))
+        self.pattern = re.compile(rf"\b(?:{'|'.join(wordings) or '(?!)'})\b", re.IGNORECASE)
+
+    def __call__(self, text: str) -> str:
+        return self.pattern.sub(self._replacement, text)
+
+    def _replacement(self, found: re.Match[str]) -> str:
+        new = self.table.get(" ".join(found[0].lower().split()), found[0])
+        return new[0].upper() + new[1:] if found[0][0].isupper() else new
+
+
+def find_audience(audience: Audience | Path | str | None) -> Audience:
+    """A built-in profile by its name, or one from a TOML file. None is an audience that knows every word."""
+    if isinstance(audience, Audience):
+        return audience
+    if not audience:
+        return Audience()
+    path = PROFILES / f"{audience}.toml" if audience in AUDIENCES else Path(audience)
+    with naming(audience):
+        try:
+            profile = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        except OSError:
+            raise InputError(f"is neither a built-in audience ({', '.join(AUDIENCES)}) nor a readable file") from None
+        except ValueError as error:
+            raise InputError(f"is not TOML in UTF-8: {error}") from None
+        unknown, says = profile.pop("unknown", []), profile.pop("says", {})
+        if profile:
+            raise InputError(f"has the key {next(iter(profile))}; a profile has only `unknown` and `says`")
+        if not isinstance(unknown, list) or not isinstance(says, dict):
+            raise InputError("`unknown` should be a list of words, and `says` a table from word to word")
+        if not unknown and not says:
+            raise InputError("lists no words")
+        for word in (*unknown, *says, *says.values()):
+            if not isinstance(word, str) or not word.strip():
+                raise InputError(f"{word!r} is not a word")
+    return Audience(tuple(unknown), {usual: own.strip() for usual, own in says.items()})

@@ -1,0 +1,1 @@
+"""Trained agents that follow an instruction on the graph."""

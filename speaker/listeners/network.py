@@ -1,0 +1,60 @@
+"""What every architecture of listener provides. Shapes are as in `walkers`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from speaker.listeners.layers import Linear, Reader
+from speaker.listeners.text import Texts, Unit, encode
+from speaker.listeners.walkers import GEOMETRY_SIZE, View
+from speaker.seeds import generator
+from speaker.vocabulary import Vocabulary
+
+Tensors = tuple[Tensor, ...]
+
+
+@dataclass(frozen=True)
+class ListenerConfig:
+    architecture: str
+    tokens: Sequence[str]
+    landmarks: Sequence[str]
+    members: int = 10
+    seed: int = 0
+    width: int = 48
+    components: int = 20  # of the summary of what is at a viewpoint
+    dropout: float = 0.15
+
+
+class Listeners(nn.Module):
+    basis: Tensor
+
+    def __init__(self, config: ListenerConfig) -> None:
+        super().__init__()
+        self.config, self.vocabulary = config, Vocabulary(config.tokens)
+        self.columns = {name: column for column, name in enumerate(config.landmarks)}
+        self.generators = [generator("member", config.seed, member) for member in range(config.members)]
+        self.register_buffer("basis", torch.zeros(len(config.landmarks) + 1, config.components))
+        self.reader = Reader(self.generators, len(config.tokens), config.width, config.dropout)
+        self.option = Linear(self.generators, GEOMETRY_SIZE + 2 * config.components, config.width, 1.4)
+
+    @staticmethod
+    def units(instruction: str) -> list[Unit]:
+        raise NotImplementedError
+
+    def read(self, texts: Texts) -> tuple[Tensors, Tensor]:
+        """What is kept of the texts, and the state of a walk at its start: (members, instructions, 1, size)."""
+        raise NotImplementedError
+
+    def consider(self, memory: Tensors, state: Tensor, view: View) -> tuple[Tensor, Tensors]:
+        """The log-probability of each option, and what `advance` needs."""
+        raise NotImplementedError
+
+    def advance(self, memory: Tensors, considered: Tensors, choice: Tensor) -> Tensor:
+        """The state after taking an option."""
+        raise NotImplementedError
+
+    def texts(self, instructions: Sequence[str]) -> Texts:
+        encoded = [encode(self.units(text), self.vocabulary, self.columns) for text in instructions]
+        return Texts.of(encoded, len(self.columns))

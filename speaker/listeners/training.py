@@ -1,0 +1,115 @@
+"""Teaches listeners to take the steps of each instruction's route."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from detector.grounding.grounder import Grounder
+from detector.language.landmarks import LANDMARKS
+from detector.progress import Progress, silent
+from navcore.errors import InputError
+from navcore.scenes import Scene
+from navcore.tasks import Task
+from speaker import checkpoint
+from speaker.listeners.architectures import ARCHITECTURES
+from speaker.listeners.network import ListenerConfig, Listeners
+from speaker.listeners.text import Texts, Unit, encode
+from speaker.listeners.walkers import Outlook, Walkers
+from speaker.listeners.world import World
+from speaker.seeds import generator
+from speaker.sights import LabelsFirst
+from speaker.training import Schedule, fit, seeded, usable
+from speaker.vocabulary import END, UNKNOWN, Vocabulary
+
+SCHEDULE = Schedule(steps=2_400, learning_rate=8e-3, weight_decay=0.1)
+SHARE = 0.9  # of the instructions, for each member
+MOST_MEMBERS = 50
+UNKNOWN_TOKENS = 0.08  # hidden at random, so that unknown words are no surprise
+ROOMLESS_BATCHES = 0.25  # shown no rooms, as many real viewpoints have none
+
+
+def train_listeners(
+    tasks: Sequence[Task],
+    scenes: Mapping[str, Scene],
+    out: Path,
+    *,
+    members: int = 10,
+    architecture: str = "pointer",
+    epochs: int | None = None,
+    seed: int = 0,
+    grounder: Grounder | None = None,
+    progress: Progress = silent,
+    left_out: Callable[[str], object] = lambda fault: None,
+) -> Listeners:
+    """Train an ensemble, and write it to the folder `out`."""
+    if not 1 <= members <= MOST_MEMBERS:
+        raise InputError(f"an ensemble has 1 to {MOST_MEMBERS} listeners, not {members}")
+    if architecture not in ARCHITECTURES:
+        raise InputError(f"there is no architecture {architecture!r}; there are {' and '.join(ARCHITECTURES)}")
+    schedule = replace(SCHEDULE, epochs=epochs, seed=seed)
+    tasks = usable(tasks, scenes, left_out)
+    checkpoint.check_writable(out)
+    world = World({task.scan: scenes[task.scan] for task in tasks}, LANDMARKS, grounder or LabelsFirst(), progress)
+    units = []
+    for done, task in enumerate(tasks, 1):
+        units.append(ARCHITECTURES[architecture].units(task.instruction))
+        progress("Reading instructions", done, len(tasks))
+    vocabulary = Vocabulary.of(token for text in units for unit in text for token in unit.tokens)
+    config = ListenerConfig(architecture, vocabulary.tokens, LANDMARKS, members, seed)
+    with seeded(seed):
+        listeners = ARCHITECTURES[architecture](config)
+        listeners.basis.copy_(_principal_components(world.presence, config.components))
+        lessons = _Lessons(listeners, world, tasks, units)
+        record = fit(listeners, lessons.loss, lessons.sizes, schedule, progress)
+    checkpoint.save(out, "listeners", listeners, config, record)
+    return listeners
+
+
+def shares(count: int, members: int, seed: int) -> Tensor:
+    """(members, count): whether each member learns from each instruction."""
+    orders = [torch.randperm(count, generator=generator("share", seed, member)) for member in range(members)]
+    return torch.stack(orders) < SHARE * count
+
+
+def _principal_components(presence: Tensor, count: int) -> Tensor:
+    return torch.linalg.eigh(presence.T @ presence).eigenvectors[:, -count:] * (presence.amax(0) > 0)[:, None]
+
+
+class _Lessons:
+    def __init__(self, listeners: Listeners, world: World, tasks: Sequence[Task], units: list[list[Unit]]) -> None:
+        self.listeners, self.world = listeners, world
+        self.encoded = [encode(text, listeners.vocabulary, listeners.columns) for text in units]
+        self.choices = [torch.tensor(world.choices(task)) for task in tasks]
+        self.starts = torch.tensor([world.start(task) for task in tasks])
+        self.headings = torch.tensor([task.heading for task in tasks], dtype=torch.float32)
+        self.shares = shares(len(tasks), listeners.config.members, listeners.config.seed)
+        self.mirror = torch.tensor(listeners.vocabulary.mirror())
+        self.outlooks = [
+            Outlook.of(presence, world.is_room, listeners.basis)
+            for presence in (world.presence, world.presence * ~world.is_room)
+        ]
+        self.sizes = [(len(choices), len(text)) for choices, text in zip(self.choices, units, strict=True)]
+
+    def loss(self, batch: list[int]) -> Tensor:
+        listeners = self.listeners
+        texts = Texts.of([self.encoded[number] for number in batch], len(listeners.columns))
+        flipped = torch.rand(len(batch), 1, 1) < 0.5  # half are learnt in the mirror, with left and right exchanged
+        tokens = torch.where(flipped, self.mirror[texts.tokens], texts.tokens)
+        tokens = tokens.masked_fill((torch.rand(tokens.shape) < UNKNOWN_TOKENS) & (tokens > END), UNKNOWN)
+        outlook = self.outlooks[int(torch.rand(()) < ROOMLESS_BATCHES)]
+        starts, headings = self.starts[batch].view(1, -1, 1), self.headings[batch].view(1, -1, 1)
+        walkers = Walkers(self.world, outlook, starts, headings, 1.0 - 2 * flipped.view(1, -1, 1))
+        memory, state = listeners.read(texts._replace(tokens=tokens))
+        total = torch.zeros(())
+        for choices in pad_sequence([self.choices[number] for number in batch]):
+            choice = choices.view(1, -1, 1)
+            scores, considered = listeners.consider(memory, state, walkers.look(texts.landmarks))
+            total = total - scores[:, torch.arange(len(batch)), 0, choices] * ~walkers.stopped[..., 0]
+            walkers.move(choice)
+            if choices.any():
+                state = listeners.advance(memory, considered, choice)
+        return (total * self.shares[:, batch]).mean() / SHARE

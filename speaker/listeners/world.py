@@ -1,0 +1,54 @@
+"""Scenes as tables, so that walks in many scenes take each step together."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import torch
+
+from detector.grounding.grounder import Grounder
+from detector.language.landmarks import ROOMS
+from detector.progress import Progress, silent
+from navcore.scenes import Scene
+from navcore.tasks import Task
+from speaker.sights import in_columns, survey
+
+
+class World:
+    """Viewpoints are numbered through all the scenes."""
+
+    def __init__(
+        self, scenes: dict[str, Scene], landmarks: Sequence[str], grounder: Grounder, progress: Progress = silent
+    ) -> None:
+        self.scenes = scenes
+        sizes = [len(scene.viewpoints) for scene in scenes.values()]
+        self.first = dict(zip(scenes, np.cumsum([0, *sizes]).tolist(), strict=False))
+        self.names = [name for scene in scenes.values() for name in scene.viewpoints]
+        self.largest = max(sizes)
+        self.local = torch.cat([torch.arange(size) for size in sizes])  # each viewpoint's number within its scene
+        centred = [scene.positions - scene.positions[0] for scene in scenes.values()]
+        self.positions = torch.from_numpy(np.concatenate(centred)).float()
+
+        # A viewpoint's options are itself, which means stopping, then its neighbours. Rows are padded with itself.
+        rows = [
+            [self.first[scan] + step for step in (here, *near)]
+            for scan, scene in scenes.items()
+            for here, near in enumerate(scene.links)
+        ]
+        widest = max(map(len, rows))
+        self.counts = torch.tensor([len(row) for row in rows])
+        self.options = torch.tensor([row + row[:1] * (widest - len(row)) for row in rows])
+
+        seen = np.concatenate([survey(scene, grounder, progress)[:, 0].copy() for scene in scenes.values()])
+        # (viewpoints, landmarks + 1); the last column is for words that name no landmark
+        self.presence = torch.from_numpy(in_columns(seen, (*landmarks, "")))
+        self.is_room = torch.tensor([name in ROOMS for name in (*landmarks, "")])
+
+    def start(self, task: Task) -> int:
+        return self.first[task.scan] + self.scenes[task.scan].index[task.path[0]]
+
+    def choices(self, task: Task) -> list[int]:
+        """The options that walk the task's route, and then stop."""
+        scene = self.scenes[task.scan]
+        steps = scene.walk(task.path)
+        return [1 + scene.links[here].index(there) for here, there in pairwise(steps)] + [0]

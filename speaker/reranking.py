@@ -1,0 +1,124 @@
+"""The bounded pragmatic speaker: of a route's candidates, it says the one that its listeners follow best."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from detector import Detector
+from detector.grounding.grounder import Grounder
+from detector.progress import Progress, silent
+from detector.threads import one_thread
+from navcore.errors import InputError
+from navcore.metrics import METRICS, score_walks
+from navcore.scenes import Scene
+from navcore.tasks import Task
+from speaker.audiences import Audience, find_audience
+from speaker.listeners.architectures import load_listeners
+from speaker.listeners.follower import Follower, Walk, check_walks, in_batches
+from speaker.routes import by_route
+from speaker.sights import LabelsFirst
+from speaker.speakers.network import Speaker, load_speaker
+from speaker.speakers.training import route_features
+from speaker.vocabulary import has_words
+
+
+@dataclass(frozen=True)
+class Weights:
+    """The score is nDTW × P(word)^speaker × P(phrase is right)^detector, each probability a geometric mean."""
+
+    speaker: float = 0.0
+    detector: float = 0.0
+    speaker_model: Path | str | None = None
+    detector_model: Path | str | None = None
+
+    def __post_init__(self) -> None:
+        for weight in (self.speaker, self.detector):
+            if not 0 <= weight < math.inf:
+                raise InputError(f"a weight should be a number from 0 up, not {weight}")
+
+
+@dataclass(frozen=True)
+class Ranked:
+    instr_id: str
+    path_id: str
+    score: float
+    chosen: bool
+
+
+def rerank(
+    tasks: Sequence[Task],
+    scenes: Mapping[str, Scene],
+    *,
+    model: Path | str | None = None,
+    audience: Audience | Path | str | None = None,
+    weights: Weights | None = None,
+    walks: int = 10,
+    seed: int = 0,
+    cache: Path | None = None,
+    progress: Progress = silent,
+) -> list[Ranked]:
+    """A result for each task, in order. One candidate is chosen for each path_id: the earliest of the best.
+
+    Each listener takes `walks` walks. An empty candidate scores 0.
+    """
+    check_walks(walks)
+    weights, grounder, profile = weights or Weights(), LabelsFirst(cache), find_audience(audience)
+    routes, listeners = by_route(tasks, scenes), load_listeners(model)
+    if not tasks:
+        return []
+    scores = np.array([float(has_words(task.instruction)) for task in tasks])
+    if weights.speaker:
+        scores *= _fluency(load_speaker(weights.speaker_model), tasks, scenes, grounder, progress) ** weights.speaker
+    if weights.detector:
+        scores *= _soundness(Detector.load(weights.detector_model, cache), tasks, scenes, progress) ** weights.detector
+    follower = Follower(listeners, tasks, scenes, grounder, progress, profile)
+    scores *= listener_scores(follower, tasks, walks, seed, progress).mean(1)
+    best = {max(numbers, key=scores.__getitem__) for numbers in routes}
+    return [Ranked(task.instr_id, task.path_id, float(scores[n]), n in best) for n, task in enumerate(tasks)]
+
+
+def listener_scores(
+    follower: Follower, tasks: Sequence[Task], walks: int, seed: int, progress: Progress = silent
+) -> NDArray[np.float64]:
+    """(tasks, members): each listener's mean nDTW over its sampled walks."""
+
+    def scored(batch: Sequence[Task]) -> list[NDArray[np.float64]]:
+        sampled = follower.sample(batch, walks, seed)
+        flat = [[walk for own in each for walk in own] for each in sampled]
+        return list(ndtw(follower.world.scenes, batch, flat).reshape(len(batch), -1, walks).mean(2))
+
+    return np.array(in_batches(tasks, follower.members * walks, "Listening", progress, scored))
+
+
+def ndtw(scenes: Mapping[str, Scene], tasks: Sequence[Task], walks: Sequence[Sequence[Walk]]) -> NDArray[np.float64]:
+    """(tasks, walks), given as many walks for every task. Listeners often agree, so each walk is scored once."""
+    keys = [[(number, tuple(walk)) for walk in own] for number, own in enumerate(walks)]
+    distinct = list(dict.fromkeys(key for own in keys for key in own))
+    scores = score_walks(scenes, [tasks[number] for number, _ in distinct], [walk for _, walk in distinct])
+    known = dict(zip(distinct, scores[:, METRICS.index("ndtw")].tolist(), strict=True))
+    return np.array([[known[key] for key in own] for own in keys])
+
+
+def _fluency(
+    speaker: Speaker, tasks: Sequence[Task], scenes: Mapping[str, Scene], grounder: Grounder, progress: Progress
+) -> NDArray[np.float64]:
+    def probabilities(batch: Sequence[Task]) -> list[float]:
+        routes = route_features(speaker, batch, scenes, grounder, silent)
+        with one_thread(), torch.inference_mode():
+            surprise, words = speaker.surprise(routes, [speaker.words(task.instruction) for task in batch])
+        return (-surprise / words).exp().tolist()
+
+    return np.array(in_batches(tasks, 20, "Weighing words", progress, probabilities))
+
+
+def _soundness(
+    detector: Detector, tasks: Sequence[Task], scenes: Mapping[str, Scene], progress: Progress
+) -> NDArray[np.float64]:
+    annotations = detector.annotate(tasks, scenes, progress)
+    right = [[1 - (span.probability or 0.0) for span in annotation.spans] for annotation in annotations]
+    return np.array([math.prod(each) ** (1 / max(len(each), 1)) for each in right])

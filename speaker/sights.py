@@ -1,0 +1,40 @@
+"""What is at each viewpoint, in the detector's terms."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from detector.grounding.grounder import Grounder
+from detector.grounding.labels import labelled_sight
+from detector.grounding.sight import Sight
+from detector.language.landmarks import LANDMARKS
+from detector.progress import Progress, silent
+from navcore.scenes import Labels, Scene
+
+
+class LabelsFirst(Grounder):
+    """Listeners may walk anywhere, and embedding a whole scene is slow, so panoramas serve only where labels do not."""
+
+    def sight(self, scene: Scene, viewpoint: str, others: Sequence[str] = ()) -> Sight:
+        if (labels := scene.labels.get(viewpoint, Labels())) != Labels():
+            return labelled_sight(labels, others)
+        return super().sight(scene, viewpoint, others)
+
+
+def survey(scene: Scene, grounder: Grounder, progress: Progress = silent) -> NDArray[np.float32]:
+    """(viewpoints, 1 + headings, LANDMARKS): every viewpoint's sight."""
+    sights = []
+    for done, viewpoint in enumerate(scene.viewpoints, 1):
+        sights.append(grounder.sight(scene, viewpoint))
+        if sights[-1].has_pixels and scene.panoramas:
+            progress(f"Looking at {scene.name}", done, len(scene.viewpoints))
+    return np.stack([sight.presence for sight in sights])
+
+
+def in_columns(presence: NDArray[np.float32], landmarks: Sequence[str]) -> NDArray[np.float32]:
+    """Reorder the last axis for a model's own list of landmarks, so that a changed lexicon spoils no checkpoint."""
+    if tuple(landmarks) == LANDMARKS:
+        return presence
+    padded = np.concatenate([presence, np.zeros_like(presence[..., :1])], axis=-1)
+    return padded[..., [LANDMARKS.index(name) if name in LANDMARKS else -1 for name in landmarks]]

@@ -1,0 +1,1 @@
+"""The base speakers, which propose candidates."""

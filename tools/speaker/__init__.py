@@ -1,0 +1,1 @@
+"""Makes the default speaker and listeners from generated houses."""

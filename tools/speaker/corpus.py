@@ -1,0 +1,43 @@
+"""Generated houses, with instructions from the grammar for the listeners and for the speaker."""
+
+import random
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from detector.language.grammar import describe
+from detector.routes import Route
+from navcore.formats.scenes import SceneFolder
+from navcore.scenes import Scene
+from navcore.tasks import Task
+from speaker.speakers.grammar import describe_without_sides
+from tools.houses.folder import write_seeded_house
+from tools.training.corpus import house_tasks, read_objects
+from tools.training.simulation import SimulatedGrounder, disguise, thin_labels
+
+ROUTES = 60  # in each house
+
+
+@dataclass
+class Corpus:
+    scenes: dict[str, Scene] = field(default_factory=dict)
+    grounder: SimulatedGrounder = field(default_factory=SimulatedGrounder)
+    heard: list[Task] = field(default_factory=list)  # from someone who sees the house itself
+    spoken: list[Task] = field(default_factory=list)  # saying no more than the scene's evidence can show
+
+    def add_house(self, seed: int, scratch: Path) -> None:
+        """Of eight houses, two are seen as CLIP might see them, one has gaps in its labels, and five have them all."""
+        rng, folder = random.Random(seed), scratch / f"house{seed}"
+        write_seeded_house(seed, folder)
+        scene = self.scenes[folder.name] = SceneFolder(folder)[folder.name]
+        objects = disguise(scene, read_objects(folder), rng.choice((0, 0, 0.15, 0.4)), rng)
+        tasks = list(house_tasks(scene, objects, ROUTES, 2, rng))
+        if has_pixels := seed % 4 == 0:
+            self.grounder.add(scene, objects, seed)
+        elif seed % 8 == 1:
+            thin_labels(scene, rng)
+        write = describe if has_pixels else describe_without_sides
+        self.heard += tasks
+        self.spoken += [
+            replace(task, instruction=write(Route(scene, scene.walk(task.path), task.heading), objects, rng))
+            for task in tasks
+        ]
