@@ -28,7 +28,7 @@ class Command(DetectorCommand):
         from detector.grounding.grounder import Grounder
         from detector.progress import ProgressBars
         from detector.training.config import TrainingConfig
-        from detector.training.loop import train
+        from detector.training.pipeline import train
 
         config = TrainingConfig(options["seed"], options["epochs"], options["without"])
         with ProgressBars() as bars:
