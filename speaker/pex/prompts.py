@@ -1,7 +1,6 @@
 """Every prompt, as tokens. All of a text's prompts begin alike, so the text is read once."""
 
 import re
-from os.path import commonprefix
 
 from navcore.errors import InputError
 from speaker.pex.likelihood import Continuation
@@ -72,8 +71,10 @@ class Prompts:
 
     def _continuation(self, prompt: str, rest: str) -> Continuation:
         """Tokenised together, as the model met such text in training: many tokenisers mark a word's start."""
-        whole = self._encode(prompt + rest)
-        shared = min(len(commonprefix([self._encode(prompt), whole])), len(whole) - 1)  # type: ignore[list-item]
+        alone, whole = self._encode(prompt), self._encode(prompt + rest)
+        shared = min(len(alone), len(whole) - 1)
+        while alone[:shared] != whole[:shared]:
+            shared -= 1
         return Continuation(whole[:shared], whole[shared:])
 
     def _encode(self, text: str) -> tuple[int, ...]:

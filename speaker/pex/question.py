@@ -26,8 +26,10 @@ class Question:
                 return label
         raise InputError(f"{brief(written)} is a third label; the two labels are {' and '.join(self.labels)}")
 
-    def opposite(self, label: str) -> str:
-        return self.labels[1 - self.labels.index(label)]
+    @classmethod
+    def parse(cls, wording: str, labels: str) -> "Question":
+        """`labels` is "A,B"."""
+        return cls(wording.strip(), tuple(label.strip() for label in labels.split(",")))
 
 
 @dataclass(frozen=True)

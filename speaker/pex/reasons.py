@@ -19,8 +19,8 @@ from speaker.pex.question import Case, Question
 from speaker.pex.scoring import Scorer
 from speaker.pex.wording import Correction, candidates, describe_route
 
-WRONG = "wrong"
-QUESTION = Question("Is the quoted phrase of the instruction correct for the route?", ("correct", WRONG))
+WRONG = "no"
+QUESTION = Question("Does the phrase match the route?", ("yes", WRONG))
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,8 @@ def _instead(original: Reading, said: dict[str, int], correction: Correction) ->
             yield f"The route {MOVES[meaning][0]} here."
             if {meaning, wrong} == {"turn:left", "turn:right"}:
                 yield f"The route {MOVES[meaning][0]} here, not {wrong.removeprefix('turn:')}."
+            elif wrong in MOVES:
+                yield f"The route does not {MOVES[wrong][1]} here; it {MOVES[meaning][0]}."
         elif (seen := reading.presence(meaning)) is not None and _is_absent(original, wrong, said[wrong]):
             if not reading.here(number, nearby(seen >= SEEN)):
                 continue

@@ -1,0 +1,61 @@
+"""A run's figures, with 95% bootstrap intervals. Texts are resampled whole, since a text's explanations go together."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+RESAMPLES = 2000
+STRICT = 2  # the paper's second cut-off
+EDGES = (-2, -1, -0.5, 0, 0.5, 1, 2)  # of the histogram; each bin includes its upper edge
+
+
+def draws(count: int, seed: int = 0) -> NDArray[np.int64]:
+    """(1 + RESAMPLES, count) indices. The first row is the sample itself."""
+    return np.vstack([np.arange(count), np.random.default_rng(seed).integers(count, size=(RESAMPLES, count))])
+
+
+def estimate(values: NDArray) -> dict[str, float] | None:
+    """From a statistic of each row of `draws`. None where the sample itself leaves it undefined."""
+    if not np.isfinite(values[0]):
+        return None
+    low, high = np.percentile(values[np.isfinite(values)], [2.5, 97.5])
+    return {"mean": float(values[0]), "low": float(low), "high": float(high)}
+
+
+def consistency(original: NDArray, optimised: NDArray) -> dict[str, Any]:
+    """Both are (texts, explanations) of scores, for the same texts."""
+    texts = draws(len(original))
+
+    def mean(values: NDArray) -> NDArray:
+        return values.mean(1)[texts].mean(1)
+
+    def summary(scores: NDArray) -> dict[str, Any]:
+        return {
+            "pex": estimate(mean(scores)),
+            "inconsistent": estimate(mean(scores <= 0)),
+            "below_2": estimate(mean(scores < STRICT)),
+            "histogram": np.bincount(np.searchsorted(EDGES, scores.ravel()), minlength=len(EDGES) + 1).tolist(),
+        }
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        reduction = estimate(1 - mean(optimised <= 0) / mean(original <= 0))
+    return {"original": summary(original), "optimised": summary(optimised), "reduction": reduction}
+
+
+def macro_f1(truth: NDArray[np.bool_], guesses: NDArray[np.bool_]) -> NDArray:
+    """Over the last axis. A label that neither side uses is left out."""
+    both = np.stack([(truth & guesses).sum(-1), (~truth & ~guesses).sum(-1)])
+    counted = 2 * both + (truth != guesses).sum(-1)
+    return (2 * both / counted.clip(1)).sum(0) / (counted > 0).sum(0)
+
+
+def simulatability(teacher: Sequence[bool], students: dict[str, list[list[bool]]]) -> dict[str, Any]:
+    """`students` has each kind's (seeds, texts) predictions. Seeds are resampled too, and alike for every kind."""
+    texts, truth, scores = draws(len(teacher)), np.array(teacher), {}
+    for kind, guesses in students.items():
+        each = np.stack([macro_f1(truth[texts], np.array(one)[texts]) for one in guesses], 1)
+        scores[kind] = np.take_along_axis(each, draws(len(guesses), seed=1), 1).mean(1)
+    gains = {f"optimised - {kind}": scores["optimised"] - scores[kind] for kind in scores if kind != "optimised"}
+    return {name: estimate(values) for name, values in (scores | gains).items()}

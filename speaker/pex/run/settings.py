@@ -1,0 +1,76 @@
+"""A run's settings. Each is a flag of the command, and belongs to the first step whose result it changes."""
+
+import math
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from navcore.errors import InputError
+from speaker.pex import DEFAULT_MODEL, PRECISIONS
+from speaker.pex.question import Question
+
+STEPS = {
+    "finetune": "Split the texts, and teach the model the task.",
+    "sample": "Sample explanations of the model's predictions, and score them.",
+    "train": "Pair the best explanations against the worst, and train with DPO.",
+    "evaluate": "Score explanations of held-out texts from before and after DPO.",
+    "simulate": "Train students on labels alone, on the original explanations and on the optimised ones.",
+}
+
+
+def _setting(step: str, default: Any, meaning: str) -> Any:
+    return field(default=default, metadata={"step": step, "help": meaning})
+
+
+@dataclass(frozen=True)
+class Settings:
+    labels: str = _setting("finetune", "", "the two labels, as A,B")
+    question: str = _setting("finetune", "", "what is asked about each text")
+    model: str = _setting("finetune", DEFAULT_MODEL, "a causal language model: a name on huggingface.co, or a folder")
+    precision: str = _setting("finetune", "auto", f"one of {', '.join(PRECISIONS)}")
+    text_column: str = _setting("finetune", "text", "the column of texts")
+    label_column: str = _setting("finetune", "label", "the column of labels")
+    group_column: str = _setting("finetune", "", "texts that share this column's value stay on one side of the split")
+    seed: int = _setting("finetune", 0, "for the split, the training and the samples")
+    text_tokens: int = _setting("finetune", 48, "texts are cut to this length")
+    rank: int = _setting("finetune", 8, "of every LoRA adapter")
+    finetune_texts: int = _setting("finetune", 960, "the most texts to learn the task from")
+    finetune_epochs: int = _setting("finetune", 1, "passes over those texts")
+    finetune_rate: float = _setting("finetune", 5e-4, "the peak learning rate")
+    sample_texts: int = _setting("sample", 128, "the most training texts to explain")
+    samples: int = _setting("sample", 16, "explanations of each text, at temperatures 1.0 and 1.2 in turn")
+    explanation_tokens: int = _setting("sample", 24, "explanations are cut to this length")
+    mask: str = _setting("sample", "", "words to mask besides the labels, such as their synonyms, as A,B,C")
+    beta: float = _setting("train", 0.1, "DPO's β")
+    dpo_epochs: int = _setting("train", 2, "passes over the pairs")
+    dpo_rate: float = _setting("train", 5e-4, "the peak learning rate")
+    held_out: str = _setting("evaluate", "test", "the split to report on: dev while choosing settings, then test")
+    held_out_texts: int = _setting("evaluate", 120, "the most held-out texts to use")
+    held_out_samples: int = _setting("evaluate", 3, "explanations of each, before and after DPO, at temperature 1.0")
+    shots: int = _setting("simulate", 10, "the examples that a student learns from")
+    students: int = _setting("simulate", 5, "students of each kind, each with its own seed and examples")
+    student_epochs: int = _setting("simulate", 4, "passes over those examples")
+    student_rate: float = _setting("simulate", 1e-3, "the peak learning rate")
+
+    def __post_init__(self) -> None:
+        for setting in fields(self):
+            value = getattr(self, setting.name)
+            least = {"samples": 2, "shots": 2, "students": 2, "seed": 0}.get(setting.name, 1)
+            if setting.type is int and not least <= value < 2**31:
+                raise InputError(f"{flag(setting.name)} should be a whole number from {least} up, not {value}")
+            if setting.type is float and not 0 < value < math.inf:
+                raise InputError(f"{flag(setting.name)} should be above 0, not {value}")
+        for name, choices in (("held_out", ("dev", "test")), ("precision", PRECISIONS)):
+            if getattr(self, name) not in choices:
+                raise InputError(f"{flag(name)} should be one of {', '.join(choices)}, not {getattr(self, name)}")
+
+    @property
+    def asked(self) -> Question:
+        return Question.parse(self.question, self.labels)
+
+    @property
+    def masked_words(self) -> list[str]:
+        return [*self.asked.labels, *self.mask.split(",")]
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
