@@ -59,7 +59,11 @@ def _gold(task: Task) -> tuple[Span, ...]:
 
 
 def error_at(task: Task, start: int, end: int) -> Span | None:
-    return next((error for error in _gold(task) if error.overlaps(Span(start, end))), None)
+    """HEAR labels each span by itself, and a few overlap. Gold that is not among a task's spans counts by overlap."""
+    errors = {(error.start, error.end): error for error in _gold(task)}
+    if errors.keys() <= set(task.spans or ()):
+        return errors.get((start, end))
+    return next((error for error in errors.values() if error.overlaps(Span(start, end))), None)
 
 
 def _rank(instruction: str, span: Span, error: Span) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator
 import numpy as np
 
 from detector.judging import Verdict
-from detector.language.directions import DIRECTIONS
+from detector.language.directions import DIRECTIONS, nearest_common
 from detector.language.landmarks import LANDMARKS, ROOMS, VAGUE, family
 from detector.language.phrases import Phrase
 from detector.language.rewriting import reword, rivals
@@ -35,13 +35,13 @@ def suggest(instruction: str, verdict: Verdict, intrinsic: float, named: Contain
 
 def _meanings(phrase: Phrase, chances: np.ndarray, named: Container[str]) -> Iterator[tuple[float, str]]:
     """Other meanings, likeliest first, with their chances given that the phrase is wrong. A family counts as one."""
-    names, own = (DIRECTIONS if phrase.kind == "direction" else LANDMARKS), family(phrase.meaning)
+    names, family_of = (DIRECTIONS, nearest_common) if phrase.kind == "direction" else (LANDMARKS, family)
     allowed = set(rivals(phrase.meaning)) if phrase.kind == "direction" else set(LANDMARKS) - VAGUE
     families: dict[str, list] = {}
     for chance, name in sorted(zip(chances.tolist(), names, strict=False), reverse=True):
-        if name in allowed and family(name) != own:
+        if name in allowed and family_of(name) != family_of(phrase.meaning):
             crosses = phrase.kind != "direction" and (name in ROOMS) != (phrase.kind == "room")
-            families.setdefault(family(name), [0.0, name])[0] += chance * UNLIKELY ** (
+            families.setdefault(family_of(name), [0.0, name])[0] += chance * UNLIKELY ** (
                 crosses + (family(name) in named)
             )
     total = sum(chance for chance, _ in families.values()) or 1.0

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from safetensors.torch import load_file
 from torch.nn import functional
 
 from navcore.errors import InputError
@@ -24,11 +25,11 @@ class ClipUnavailable(InputError):
 
 def load_open_clip() -> Any:
     """The float32 open_clip model. The network is used only for files that are not yet in the Hugging Face cache."""
-    import open_clip
-    from safetensors.torch import load_file
-
     config = json.loads(_fetch("open_clip_config.json").read_text(encoding="utf-8"))
     weights = load_file(_fetch("open_clip_model.safetensors"))
+
+    import open_clip  # takes seconds, which runs with labels or cached embeddings never pay
+
     with torch.device("meta"):  # random initial weights would take longer than everything else
         model = open_clip.CLIP(**config["model_cfg"])
     model.load_state_dict(weights, assign=True)
@@ -37,11 +38,12 @@ def load_open_clip() -> Any:
 
 
 def _fetch(name: str) -> Path:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 
     if isinstance(cached := try_to_load_from_cache(CLIP_MODEL, name), str):
         return Path(cached)
     try:
+        get_hf_file_metadata(hf_hub_url(CLIP_MODEL, name), timeout=10)  # fails at once, where a download would retry
         return Path(hf_hub_download(CLIP_MODEL, name))
     except Exception as error:  # the hub's client raises its own errors, its HTTP library's, and the system's
         raise ClipUnavailable(

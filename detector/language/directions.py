@@ -131,6 +131,14 @@ PATTERNS = (
     Pattern("cue", "word", CUES),
 )
 
+_NEARLY = {
+    "stop:at": "stop:by",
+    "stop:front": "stop:by",
+    "near:front": "near:by",
+    "move:across": "move:through",
+    "move:along": "move:past",
+}
+
 START, END, BARE = "cue:start", "cue:end", "cue:none"
 DIRECTIONS = (BARE, START, END, *dict.fromkeys(f"{p.group}:{meaning}" for p in PATTERNS for meaning in p.meanings))
 
@@ -159,6 +167,11 @@ def find_directions(text: str) -> Iterator[Found]:
         number, meaning, _ = name[1:].split("_")
         pattern = PATTERNS[int(number)]
         yield Found(*match.span(), f"{pattern.group}:{meaning}", pattern.form, match.span(name))
+
+
+def nearest_common(direction: str) -> str:
+    """The one direction that stands for those which mean nearly the same."""
+    return _NEARLY.get(direction, direction)
 
 
 def group_of(direction: str) -> str:

@@ -14,17 +14,21 @@ KINDS: tuple[Kind, ...] = ("direction", "room", "object")
 DETERMINERS = frozenset("the a an some another two three four five both several".split())  # noqa: SIM905
 # Words that end a noun phrase.
 FUNCTION_WORDS = frozenset(
-    """and or but then that which who where when while once as so if is are was be been will would should can has have
-    had it its it's you your you're you'll yourself there here this these those of for off above below under over
-    again now just also not no do take make get use using find look opposite side way one ones few bit little couple
-    left right more all each slightly immediately directly very i we they them he she his her their""".split()  # noqa: SIM905
+    """and or but then that which who where when while once as so if is are was be been will would
+    should can has have had it its it's you your you're you'll yourself there here this these those
+    of for off above below under over via against beneath underneath though again now just also not
+    no do take make get use using find look opposite side way one ones few bit little couple left
+    right more all each slightly immediately directly very i we they them he she his her
+    their""".split()  # noqa: SIM905
 )
 # Words that describe a landmark and are never one.
 MODIFIERS = frozenset(
-    """red orange yellow green blue purple pink brown black white grey gray beige tan gold silver dark light big large
-    small tiny long short tall narrow wide round square open double single main next other same far nearest closest
-    wooden wood glass metal stone marble leather tile brick front back upper lower set pair group row piece kind
-    direction destination turn feet foot meters metres degrees time moment distance length rest point spot""".split()  # noqa: SIM905
+    """red orange yellow green blue purple pink brown black white grey gray beige tan gold silver
+    dark light big large small tiny long short tall narrow wide round square open double single main
+    next other same far nearest closest wooden wood glass metal stone marble leather tile brick
+    front back upper lower set pair group row piece kind slight sharp immediate sets level part
+    section top direction destination turn feet foot meters metres degrees time moment distance
+    length rest point spot""".split()  # noqa: SIM905
 )
 ROOM_WORDS = ("room", "area", "hall", "nook", "alcove", "suite", "chamber", "studio", "loft", "attic", "basement")
 

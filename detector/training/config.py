@@ -1,3 +1,4 @@
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -31,4 +32,4 @@ class TrainingConfig:
     def epochs_for(self, instructions: int) -> tuple[int, int]:
         """The aligner's epochs and the judge's. Beyond 12, the aligner would only memorise a small corpus."""
         epochs = self.epochs or min(max(round(self.steps * self.batch_size / instructions), 1), 12)
-        return epochs, (epochs + 1) // 2
+        return epochs, math.ceil(0.75 * epochs)

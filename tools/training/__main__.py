@@ -22,7 +22,7 @@ def main() -> None:
     probe.add_argument("views", type=Path, help="the folder that tools.training.render wrote")
     probe.add_argument("--cache", type=Path, help="a folder that keeps embeddings between runs")
     network = parts.add_parser("network", help="train the aligner and the judge on planned houses")
-    network.add_argument("--houses", type=int, default=200)
+    network.add_argument("--houses", type=int, default=150)
     network.add_argument("--without", choices=get_args(Ablation), help="train an ablation")
     for part in (probe, network):
         part.add_argument("--out", type=Path, required=True, metavar="DIR")

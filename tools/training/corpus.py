@@ -5,6 +5,7 @@ import math
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,9 @@ import numpy as np
 from detector.grounding.labels import labelled_sight
 from detector.language.actions import find_actions
 from detector.language.corruption import Corrupter
-from detector.language.grammar import Placed, describe
+from detector.language.grammar import describe
 from detector.language.landmarks import LANDMARKS
+from detector.language.surroundings import Placed
 from detector.routes import Route
 from navcore.scenes import Scene
 from navcore.tasks import Task
@@ -27,15 +29,11 @@ def read_objects(folder: Path) -> list[Placed]:
 
 def house_tasks(scene: Scene, objects: Sequence[Placed], routes: int, each: int, rng: random.Random) -> Iterator[Task]:
     """`each` instructions for each of `routes` shortest paths."""
-    number = 0
-    while number < routes:
-        path = scene.shortest_path(*rng.sample(scene.viewpoints, 2))
-        if len(path) not in VIEWPOINTS:
-            continue
+    paths = (scene.shortest_path(*rng.sample(scene.viewpoints, 2)) for _ in range(100 * routes))
+    for number, path in enumerate(islice((path for path in paths if len(path) in VIEWPOINTS), routes), 1):
         route = Route(scene, scene.walk(path), rng.uniform(0, math.tau))
         if rng.random() < 0.3:  # researchers often start people facing the way to go
             route = Route(scene, route.steps, (route.leaving[0] + rng.gauss(0, 0.3)) % math.tau)
-        number += 1
         path_id = f"{scene.name}-{number}"
         for copy in range(each):
             yield Task(

@@ -11,8 +11,8 @@ from torch.nn import functional
 
 from detector.grounding.pixels import PixelGrounder
 from detector.grounding.probe import Probe
-from detector.language.grammar import Placed
 from detector.language.landmarks import LANDMARKS, ROOMS, family
+from detector.language.surroundings import Placed
 from detector.progress import Progress
 from detector.threads import one_thread
 from navcore.formats.scenes import SceneFolder

@@ -15,7 +15,7 @@ from tools.houses.house import House, seeded_house
 from tools.houses.labels import visible_objects
 from tools.houses.plan import Viewpoint
 
-SEEDS = range(2_000, 2_016)
+SEEDS = range(2_000, 2_014)
 VIEWPOINTS = 6
 
 

@@ -17,8 +17,8 @@ from scipy.special import expit
 
 from detector.grounding.grounder import Grounder
 from detector.grounding.sight import HEADINGS, Sight
-from detector.language.grammar import Placed
 from detector.language.landmarks import LANDMARKS, OBJECTS, ROOMS, VAGUE, family
+from detector.language.surroundings import Placed
 from detector.progress import Progress
 from navcore.formats.scenes import SceneFolder
 from navcore.geometry import bearing
@@ -31,7 +31,7 @@ FIRST_SEED = 1_000  # houses for evaluation take seeds below this or above 9,000
 # Stand-ins for things that the lexicon lacks, so that the network learns to trust the grounding of unknown words.
 UNKNOWN = ("harp", "easel", "globe", "ladder", "telescope", "drum", "hammock", "sunroom")
 NAMES = (*LANDMARKS, *UNKNOWN)
-STRUCTURE = {"stairs", "hallway", "door", *VAGUE}
+STRUCTURE = {"stairs", "landing", "hallway", "door", "archway", *VAGUE}
 _KIN = np.array([[1.0 if a == b else 0.7 * (family(a) == family(b)) for b in NAMES] for a in NAMES])
 _IS_ROOM = np.array([name in ROOMS or name == "sunroom" for name in NAMES])
 _VAGUE = [NAMES.index(name) for name in VAGUE]
@@ -115,7 +115,7 @@ def _shown(scene: Scene, viewpoint: str, objects: Sequence[Placed], clarity: NDA
 
 def thin_labels(scene: Scene, rng: random.Random) -> None:
     """Leave gaps like those of real labels, or take the labels away altogether."""
-    rooms, objects = rng.choice(((1.0, 1.0), (1.0, 1.0), (0.9, 0.7), (0.8, 0.4), (1.0, 0.0), (0.0, 0.0), (0.0, 0.0)))
+    rooms, objects = rng.choice((*[(1.0, 1.0)] * 3, (0.85, 0.8), (1.0, 0.0), (0.0, 0.0), (0.0, 0.0)))
     known = {name for name in NAMES if rng.random() < objects}
     scene.labels = {
         viewpoint: replace(
