@@ -17,6 +17,7 @@ from detector.threads import one_thread
 from navcore.spans import Span
 
 SEEN, UNSEEN = 0.6, 0.25  # between these, the grounding is too unsure to say either
+CLEAR_GAIN = 1.0  # in log likelihood
 LIKELY = 0.7  # the share of the alignment that must agree with a statement about "here"
 
 
@@ -83,11 +84,15 @@ class Reading:
         names = [name for name in LANDMARKS if family(name) == family(landmark)] if kin else [landmark]
         return seen.sight[:, [LANDMARKS.index(name) for name in names], 0].max(1).astype(np.float32)
 
-    def is_repeat(self, number: int) -> bool:
-        """Whether the action's whole clause has been said before."""
+    def is_needless_repeat(self, number: int) -> bool:
+        """Whether the action's clause has been said before, and the route is better explained without it.
+
+        The clause must name a landmark: a second "turn left" is seldom the same step as the first.
+        """
         actions = self.example.actions
-        own = actions[number].clause
-        return any(_clause(actions, earlier) == _clause(actions, own) for earlier in range(own))
+        own = _clause(actions, actions[number].clause)
+        repeated = any(_clause(actions, earlier) == own for earlier in range(actions[number].clause))
+        return repeated and any(landmark for _, landmark in own) and self.gains[number] > CLEAR_GAIN
 
 
 def _clause(actions: Sequence[Action], number: int) -> list[tuple[str, str]]:

@@ -57,7 +57,7 @@ class _Writer:
             wanted = torch.tensor([draft.node - read for draft in drafts], device=model.device)
             inputs = tree.inputs(model.dtype, model.device, read)
             output = model.network(**inputs, **cache, logits_to_keep=wanted, use_cache=True)
-            cache = {name: output[name] for name in _CACHE_NAMES if name in output}
+            cache = {name: value for name, value in output.items() if name in _CACHE_NAMES}
             read = len(tree)
             drafts = self._extend(drafts, output.logits[0])
             for draft in drafts:

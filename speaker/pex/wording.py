@@ -19,7 +19,6 @@ MOVES = {  # what the route does, and what it does not
     "move:up": ("goes upstairs", "go upstairs"),
     "move:down": ("goes downstairs", "go downstairs"),
 }
-CLEAR_GAIN = 1.0  # in log likelihood
 
 
 class Correction(NamedTuple):
@@ -31,14 +30,12 @@ class Correction(NamedTuple):
 
 def candidates(reading: Reading, span: Span, corrections: list[Correction]) -> list[str]:
     said = reading.meanings(span)
-    sentences = [sentence for correction in corrections for sentence in _instead(reading, said, correction)]
+    borne_out = (list(_instead(reading, said, correction)) for correction in corrections)
+    sentences = next(filter(None, borne_out), [])  # only the first, so that no two reasons contradict each other
     sentences += [sentence for meaning, number in said.items() for sentence in _denials(reading, meaning, number)]
-    if DELETE in span.suggestions and (numbers := reading.numbers(span)):
-        surplus = min(reading.gains[numbers]) > CLEAR_GAIN
-        if surplus and all(map(reading.is_repeat, numbers)):
-            sentences.append("This repeats an earlier step, and does not seem to fit the route here.")
-        if surplus and span.suggestions[0] == DELETE:
-            sentences.append("This step does not seem to be part of the route.")
+    numbers = reading.numbers(span)
+    if DELETE in span.suggestions and numbers and all(map(reading.is_needless_repeat, numbers)):
+        sentences.append("This repeats an earlier step, and does not seem to fit the route here.")
     return list(dict.fromkeys(sentences))
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -57,6 +59,17 @@ def test_a_wrong_room_is_named_only_where_there_is_something_to_look_at(worded):
     assert "This looks like a dining room, not a garage." in worded(marks, house())
     assert not any("gym" in reason for reason in worded(marks, house()))
     assert worded(marks, house(labelled=False)) == []
+
+
+def test_only_the_later_of_two_like_steps_is_called_a_repeat(worded):
+    (task,), _ = marked("Leave", [])
+    step = "Leave the bedroom"
+    task = replace(task, instruction=f"{task.instruction} {step}.")
+    first, later = (
+        " ".join(worded(([task], [[Span(start, start + len(step), ("",))]]), house()))
+        for start in (0, task.instruction.rindex(step))
+    )
+    assert "repeats an earlier step" in later and not first
 
 
 @settings(max_examples=15)
