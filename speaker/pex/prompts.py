@@ -54,7 +54,7 @@ class Prompts:
         return self._encode(self._answered(text, label))
 
     def _answered(self, text: str, label: str) -> str:
-        return f"{self._asked(text)} {label}.\nThe reason, in one sentence:"
+        return f"{self._asked(text)} {label}.\nWhat the text mentions that shows this:"
 
     def _asked(self, text: str, explanation: str | None = None) -> str:
         first, second = self.question.labels

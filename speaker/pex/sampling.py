@@ -50,7 +50,7 @@ class _Writer:
 
     @torch.no_grad()
     def as_tree(self, drafts: list[_Draft]) -> None:
-        model, tree, cache, read = self.model, Tree(), {}, 0
+        model, tree, cache, read = self.model, Tree(), dict[str, object](), 0
         for draft in drafts:
             draft.node = tree.add(draft.prompt)[-1]
         while drafts:
