@@ -1,15 +1,22 @@
-"""Sockets run on the event loop. Pages run as WSGI on a fixed pool of threads, which keeps each thread's database
-connection open and streams downloads; Django's ASGI handler would open a connection for every request."""
+"""Sockets and static files run on the event loop. Pages run as WSGI on a fixed pool of threads, which keeps each
+thread's database connection open and streams downloads; Django's ASGI handler opens a connection for every request."""
 
 import os
+from pathlib import Path
 
 from a2wsgi import WSGIMiddleware
 from channels.routing import ProtocolTypeRouter
+from django.apps import apps
+from django.conf import settings
 from django.core.wsgi import get_wsgi_application
+from servestatic import ServeStaticASGI
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "navstudy.settings")
 pages = WSGIMiddleware(get_wsgi_application(), workers=12)  # type: ignore[arg-type]
+http = ServeStaticASGI(pages, max_age=0, allow_all_origins=False)  # no max-age, so an upgrade reaches browsers at once
+for folder in (*settings.STATICFILES_DIRS, Path(apps.get_app_config("admin").path, "static")):
+    http.add_files(folder, prefix=settings.STATIC_URL)
 
 from navstudy.web.sockets import sockets  # noqa: E402 (models can be imported only after Django is set up)
 
-application = ProtocolTypeRouter({"http": pages, "websocket": sockets})
+application = ProtocolTypeRouter({"http": http, "websocket": sockets})

@@ -8,7 +8,9 @@ import django
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support.servers import Postgres, Redis
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support.servers import Postgres, Redis  # noqa: E402
 
 # The tests get a home of their own, and never the database or queue that the environment names for real use.
 os.environ["NAVSTUDY_HOME"] = tempfile.mkdtemp(prefix="navstudy-tests-")

@@ -43,6 +43,8 @@ def read_photos(table: Path) -> Scene:
                 if row.get("room") or row.get("objects"):
                     objects = tuple(filter(None, map(str.strip, re.split("[;,|]", row.get("objects", "").lower()))))
                     labels[name] = Labels(row.get("room", "").lower() or None, objects)
+        if len(rows) > 1 and (alone := [row for row, others in zip(rows, links, strict=True) if not others]):
+            raise InputError(f"line {alone[0][0]}: viewpoint {alone[0][1]['viewpoint']} is linked to no other")
         near = tuple(tuple(sorted(others)) for others in links)
         name = table.resolve().parent.name
         return Scene(name, tuple(names), np.reshape(positions, (-1, 3)), tuple(heights), near, panoramas, labels)

@@ -28,6 +28,10 @@ def start_annotation(owner: Study | TaskSet) -> None:
         jobs.enqueue(Job.Kind.ANNOTATE, arguments={"part": part, "parts": parts}, **field)
 
 
+def lacks_verdicts(study: Study) -> bool:
+    return _tasks_of(study).filter(detection__isnull=True).exists()
+
+
 def tasks_to_annotate(job: Job) -> QuerySet[Task]:
     owner = job.study or job.task_set
     assert owner

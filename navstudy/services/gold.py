@@ -1,5 +1,6 @@
 """The gold labels that researchers give to tasks."""
 
+import re
 from itertools import pairwise
 from typing import Any
 
@@ -20,7 +21,7 @@ def save_gold(task: Task, entries: Any) -> None:
     if gold is None or any(a.overlaps(b) for a, b in pairwise(spans)):
         raise InputError("Gold spans may not overlap.")
     for span in spans:
-        if not span.suggestions or any(len(words) > 500 or not words.isprintable() for words in span.suggestions):
+        if not span.suggestions or not all(re.fullmatch(r"[^\x00-\x1f]{0,500}", words) for words in span.suggestions):
             raise InputError(f"“{span.text(task.instruction)}” needs a correction of one line, or to be deleted.")
     Task.objects.filter(id=task.id).update(gold=dump_spans(spans))
     thaw_drafts_using(task.task_set)

@@ -9,8 +9,9 @@ from django.utils import timezone
 from navcore.errors import InputError, naming
 from navcore.formats.hear import ReleasedTrial
 from navcore.tasks import Task as CoreTask
-from navstudy.models import Event, Participant, Stimulus, Study, Trial
+from navstudy.models import Participant, Stimulus, Study, Trial
 from navstudy.models.config import NO_HIGHLIGHTS
+from navstudy.services.event_store import append_events
 from navstudy.services.freezing import freeze_conditions
 from navstudy.services.staging import Stage, stage_of
 from navstudy.services.studies import create_study
@@ -82,10 +83,10 @@ def _condition(name: str, trials: list[ReleasedTrial]) -> dict[str, Any]:
 
 def _store(trial: Trial, source: ReleasedTrial) -> Trial:
     stage = stage_of(trial.stimulus_id)
-    progress = stage.new_progress()
+    progress = stage.progress({})
     try:
         events = [
-            take(trial, stage, progress, LOGGED.validate_python({"seq": seq, "t": 0} | event))
+            take(0, stage, progress, LOGGED.validate_python({"seq": seq, "t": 0} | event))
             for seq, event in enumerate(_events(stage, source))
         ]
     except Refused as error:
@@ -95,9 +96,7 @@ def _store(trial: Trial, source: ReleasedTrial) -> Trial:
         setattr(trial, name, value)
     trial.progress, trial.checks, trial.finished = vars(progress), source.checks, True
     trial.save()
-    for event in events:
-        event.t = None
-    Event.objects.bulk_create(events)
+    append_events([event._replace(trial_id=trial.id, t=None) for event in events], received_at=None)
     return trial
 
 

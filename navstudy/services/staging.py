@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -30,8 +31,9 @@ class Stage:
     questions: list[Question]
     rules: Rules
 
-    def new_progress(self) -> Progress:
-        return Progress(self.rules.start, self.rules.heading)
+    def progress(self, stored: dict[str, Any]) -> Progress:
+        """Nothing is stored before a trial's first event."""
+        return Progress(**stored) if stored else Progress(self.rules.start, self.rules.heading)
 
 
 @lru_cache(maxsize=2048)
@@ -71,4 +73,4 @@ def stage_of(stimulus_id: int) -> Stage:
 
 
 def progress_of(trial: Trial) -> Progress:
-    return Progress(**trial.progress) if trial.progress else stage_of(trial.stimulus_id).new_progress()
+    return stage_of(trial.stimulus_id).progress(trial.progress)

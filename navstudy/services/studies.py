@@ -12,7 +12,7 @@ from navstudy.models import Condition, Credential, Decision, Job, Participant, S
 from navstudy.models.config import Codes, Recruitment, StudyConfig
 from navstudy.models.participants import new_code
 from navstudy.services import jobs
-from navstudy.services.annotation import start_annotation
+from navstudy.services.annotation import lacks_verdicts, start_annotation
 from navstudy.services.freezing import freeze_conditions
 from navstudy.services.preflight import launch_problems, quota_problems, task_set_names
 from navstudy.services.tasks import task_sets_for
@@ -112,6 +112,9 @@ def detector_finished(study: Study) -> None:
     study = locked(study)
     if study.jobs.filter(kind=Job.Kind.ANNOTATE, status__in=jobs.PENDING).exists():
         return  # workers finish one at a time under the lock, so the last of them gets past here
+    if not study.jobs.filter(kind=Job.Kind.ANNOTATE, status=Job.Status.FAILED).exists() and lacks_verdicts(study):
+        start_annotation(study)  # the draft was given other tasks while the detector ran
+        return
     if study.conditions.filter(ready=False).exists() and not launch_problems(study.config):
         freeze_conditions(study)
     Study.objects.filter(id=study.id, status=Status.PREPARING).update(status=Status.OPEN)

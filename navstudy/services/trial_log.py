@@ -9,6 +9,7 @@ from navcore.geometry import wrap
 
 MAX_EVENTS = 100_000  # in one trial: more than a day of constant dragging
 MAX_SAMPLES = 50  # in one look event
+PHASES = {"rate": ["rating"], "show": ["walking", "rating"], "visibility": ["walking", "rating"]}  # else walking
 
 Millis = Annotated[int, Field(ge=0, lt=2**42)]
 Heading = Annotated[float, Field(ge=0, le=6.284)]
@@ -148,8 +149,7 @@ class Progress:
     def _check(self, event: Logged, rules: Rules) -> None:
         if event.seq != self.seq:
             raise Refused(f"event {self.seq} is missing")
-        phases = {"rate": ["rating"], "show": ["walking", "rating"], "visibility": ["walking", "rating"]}
-        if self.phase not in phases.get(event.kind, ["walking"]):
+        if self.phase not in PHASES.get(event.kind, ["walking"]):
             raise Refused(f"a trial that is {self.phase} takes no {event.kind} event")
         if self.seq >= MAX_EVENTS and event.kind not in ("stop", "rate", "show"):
             raise Refused(f"a trial holds at most {MAX_EVENTS:,} events")

@@ -11,9 +11,10 @@ from pydantic import ValidationError
 
 from navcore.metrics import score_walk
 from navstudy.models import Event, Job, Participant, Stimulus, Trial
-from navstudy.services import jobs
+from navstudy.services import event_store, jobs
 from navstudy.services.enrolment import finish
-from navstudy.services.staging import Stage, progress_of, stage_of
+from navstudy.services.event_store import EventRow, OpenTrial
+from navstudy.services.staging import Stage, stage_of
 from navstudy.services.trial_log import LOGGED, Logged, Progress, Refused
 
 Reply = dict[str, Any]
@@ -35,50 +36,47 @@ def claim_tab(participant_id: int, tab: str) -> None:
 @transaction.atomic
 def record(batches: Sequence[Batch]) -> list[Reply]:
     """One reply a batch. Events that were stored before are confirmed again and not stored again."""
-    people = Participant.objects.filter(id__in={batch.participant_id for batch in batches})
-    participants = {person.id: person for person in people.select_for_update().only("tab", "status")}
-    waiting = Trial.objects.filter(participant_id__in={b.participant_id for b in batches if b.events}, finished=False)
-    current: dict[int, int] = {}
-    for participant_id, trial_id in waiting.values_list("participant_id", "id"):
-        current.setdefault(participant_id, trial_id)
-    found = Trial.objects.filter(id__in=current.values()).only("participant", "stimulus", "number", "progress")
-    trials = {trial.participant_id: trial for trial in found}
+    participants = event_store.lock_participants({batch.participant_id for batch in batches})
+    trials = event_store.open_trials({batch.participant_id for batch in batches if batch.events})
     now = timezone.now()
     replies: list[Reply] = []
-    rows: list[Event] = []
+    rows: list[EventRow] = []
     for batch in batches:
-        participant, trial = participants.get(batch.participant_id), trials.get(batch.participant_id)
-        if participant is None or participant.tab != batch.tab:
+        (tab, status), trial = participants.get(batch.participant_id, (None, None)), trials.get(batch.participant_id)
+        if tab != batch.tab:
             replies.append({"type": "replaced"})
         elif not batch.events or trial is None or batch.trial < trial.number:
             replies.append({"type": "saved"})  # a heartbeat, or the end of a trial whose confirmation was lost
-        elif batch.trial > trial.number or participant.status != Participant.Status.ACTIVE:
+        elif batch.trial > trial.number or status != Participant.Status.ACTIVE:
             replies.append({"type": "refused", "reason": "that trial is not the one in progress"})
         else:
-            replies.append(_append(participant, trial, batch.events, rows, now))
-    Event.objects.bulk_create(rows)
+            replies.append(_append(trial, batch.events, rows, now))
+    if rows:
+        event_store.append_events(rows, now)
+        event_store.save_progress(trials.values())
     return replies
 
 
-def take(trial: Trial, stage: Stage, progress: Progress, event: Logged) -> Event:
+def take(trial_id: int, stage: Stage, progress: Progress, event: Logged) -> EventRow:
     """Apply an event, and give its row, with viewpoints by name and with the server's answer to a goal check."""
     progress.apply(event, stage.rules)
-    data = event.model_dump(exclude={"seq", "t", "kind"})
+    data = {name: value for name, value in vars(event).items() if name not in ("seq", "t", "kind")}
     if event.kind == "move":
         data["to"] = stage.scene.viewpoints[progress.at]
     elif event.kind == "check":
         data["reached"] = progress.reached
-    return Event(trial=trial, seq=event.seq, kind=event.kind, t=progress.t, data=data)
+    return EventRow(trial_id, event.seq, event.kind, progress.t, data)
 
 
-def scored_fields(stage: Stage, events: Sequence[Event]) -> dict[str, Any]:
+def scored_fields(stage: Stage, events: Sequence[Event | EventRow]) -> dict[str, Any]:
     path = [stage.task.path[0], *(event.data["to"] for event in events if event.kind == "move")]
     scores = score_walk(stage.scene, stage.task, path, stage.config.success_radius)
-    return scores | {"path": path, "success": bool(scores["success"]), "oracle_success": bool(scores["oracle_success"])}
+    return scores | {"path": path} | {name: bool(scores[name]) for name in ("success", "oracle_success")}
 
 
-def _append(participant: Participant, trial: Trial, events: Sequence[Any], rows: list[Event], now: datetime) -> Reply:
-    stage, progress = stage_of(trial.stimulus_id), progress_of(trial)
+def _append(trial: OpenTrial, events: Sequence[Any], rows: list[EventRow], now: datetime) -> Reply:
+    stage = stage_of(trial.stimulus_id)
+    progress = stage.progress(trial.progress)
     first = progress.seq
     fields: dict[str, Any] = {}
     reply: Reply = {"type": "saved"}
@@ -86,20 +84,21 @@ def _append(participant: Participant, trial: Trial, events: Sequence[Any], rows:
         for event in map(LOGGED.validate_python, events):
             if event.seq < progress.seq:
                 continue
-            rows.append(take(trial, stage, progress, event))
-            rows[-1].received_at = now
+            rows.append(take(trial.id, stage, progress, event))
             if event.kind == "stop":
-                walked = [*trial.events.filter(kind="move"), *(row for row in rows if row.trial_id == trial.id)]
-                fields |= scored_fields(stage, walked) | {"seconds": progress.t / 1000, "checks": progress.checks}
+                stored = Event.objects.filter(trial_id=trial.id, kind="move")
+                fields |= scored_fields(stage, [*stored, *(row for row in rows if row.trial_id == trial.id)])
+                fields |= {"seconds": progress.t / 1000, "checks": progress.checks}
     except (Refused, ValidationError) as error:
         reply = {"type": "refused", "reason": str(error) if isinstance(error, Refused) else "an event is malformed"}
     if progress.seq > first:
+        trial.progress, finished = vars(progress), progress.phase == "done"
         if first == 0:
             fields["started_at"] = now - timedelta(milliseconds=min(progress.t, 86_400_000))
-        trial.progress = vars(progress)
-        Trial.objects.filter(id=trial.id).update(progress=trial.progress, finished=progress.phase == "done", **fields)
-        if progress.phase == "done":
-            _advance(participant, stage, succeeded=progress.at in stage.rules.at_goal)
+        if fields or finished:
+            Trial.objects.filter(id=trial.id).update(finished=finished, **fields)
+        if finished:
+            _advance(Participant.objects.get(id=trial.participant_id), stage, progress.at in stage.rules.at_goal)
     return reply | {"reached": progress.reached}
 
 

@@ -55,7 +55,7 @@ def simulate(job: Job) -> str:
         return "The listeners need torch, so these participants kept to the routes and stopped at random."
     from speaker.api import follow
 
-    options = {"model": settings.LISTENERS_MODEL, "walks": WALKS_FOR_A_DRY_RUN} | _common(job)
+    options: dict[str, Any] = {"model": settings.LISTENERS_MODEL, "walks": WALKS_FOR_A_DRY_RUN} | _common(job)
     dry_run(job, partial(follow, scenes=StoredScenes(with_panoramas=True), **options))
     return ""
 

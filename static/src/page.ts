@@ -12,6 +12,7 @@ document.addEventListener("click", (event) => {
   void navigator.clipboard?.writeText(source.textContent ?? "").then(() => (button.textContent = "Copied"));
 });
 
+if (document.querySelector("[data-reload]")) setTimeout(() => location.reload(), 3000);
 enhanceForms();
 void followJobs();
 document.querySelectorAll<HTMLElement>("[data-socket]").forEach(followMonitor);

@@ -57,13 +57,15 @@ def expected_scores(task, path):
     }
 
 
-def test_the_demo_runs_all_five_conditions_with_real_clip_highlights_and_exports_the_right_scores(tmp_path, new_page):
-    with Site("demo", home=tmp_path) as site:
+def test_the_demo_runs_all_five_conditions_with_real_clip_highlights_and_exports_the_right_scores(
+    tmp_path, shared_work, new_page
+):
+    with Site("demo", home=shared_work(tmp_path)) as site:
         link, sign_in = (re.search(rf"{label}: +(\S+)", site.output)[1] for label in ("link", "sign-in"))
         researcher = new_page()
         researcher.goto(sign_in)
         researcher.get_by_role("link", name="Finding your way").click()
-        expect(researcher.get_by_role("progressbar").first).to_be_visible()
+        expect(researcher.get_by_role("progressbar")).to_be_visible()
         expect(researcher.locator("#status")).to_have_text("Open", timeout=600_000)
         assert serious_violations(researcher) == []
         walked = []

@@ -1,24 +1,21 @@
-"""A new researcher's whole way, without a terminal. With NAVSTUDY_SCREENSHOTS set to a folder, it saves the guide's
-pictures there."""
+"""A new researcher's whole way, without a terminal."""
 
 import csv
 import io
 import json
-import os
 import re
 import signal
 import tomllib
 import zipfile
 from pathlib import Path
 
-from PIL import Image
 from playwright.sync_api import expect
 
 from navcore.formats.scenes import SceneFolder
 from navcore.formats.tasks import read_tasks
 from navstudy.services.accounts import issue_token
 from navstudy.services.study_file import parse_config
-from tests.support.browser import Walker, serious_violations
+from tests.support.browser import Walker, downloaded, inspect, press
 from tests.support.commands import Site, run
 from tests.support.factories import complete, join, make_researcher, make_study, write_json
 from tests.support.platforms import STUDY_ID, TOKEN
@@ -31,23 +28,6 @@ SELECT_FIRST_WORD = """() => {
   const text = document.createTreeWalker(document.querySelector("#instruction"), NodeFilter.SHOW_TEXT).nextNode();
   getSelection().setBaseAndExtent(text, 0, text, text.data.indexOf(" "));
 }"""
-
-
-def inspect(page, name, full_page=True):
-    assert serious_violations(page) == []
-    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
-    if folder := os.environ.get("NAVSTUDY_SCREENSHOTS"):
-        Image.open(io.BytesIO(page.screenshot(full_page=full_page))).save(Path(folder, f"{name}.webp"), quality=80)
-
-
-def press(page, name, role="button"):
-    page.get_by_role(role, name=name, exact=True).click()
-
-
-def downloaded(page, name):
-    with page.expect_download() as download:
-        page.get_by_role("link", name=name).click()
-    return download.value.path()
 
 
 def upload_and_review(page, tmp_path):
@@ -189,9 +169,8 @@ def replay_and_exclude(page):
     expect(page.locator(".log")).to_contain_text(re.compile("Reinstated.*Excluded: Told us", re.DOTALL))
 
 
-def test_a_new_researcher_goes_from_an_idea_to_a_table_and_pays_everyone(tmp_path, new_page, platforms):
-    home = tmp_path / "home"
-    run("import_scenes", DEMO, home=home)
+def test_a_new_researcher_goes_from_an_idea_to_a_table_and_pays_everyone(tmp_path, house_home, new_page, platforms):
+    home = house_home
     with Site("serve", home=home, **{f"NAVSTUDY_{name}": url for name, url in platforms.settings.items()}) as site:
         page = new_page()
         page.on("dialog", lambda question: question.accept())

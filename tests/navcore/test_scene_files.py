@@ -102,6 +102,7 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, saved):
         (CLEAN.replace("a c", "a q"), "line 3: links to q"),
         (CLEAN.replace("1.25", "near"), "line 3: x should be a number"),
         (CLEAN.replace("a c", "a,c"), "line 3: has more cells"),
+        (CLEAN + "Total,4.25,2,4.5,", "line 5: viewpoint Total is linked to no other"),
         (CLEAN + "a,9,9,9,", "viewpoint a appears twice"),
         ("viewpoint,x,y,links,image,heading\na,0,0,,a.jpg,260", "probably degrees.*heading_degrees"),
     ],

@@ -4,9 +4,9 @@ import pytest
 from django.utils import timezone
 
 from navstudy.models import Job, Study
-from navstudy.services import jobs
+from navstudy.services import jobs, studies
 from tests.support.commands import Site, wait_for
-from tests.support.factories import PLAIN, join, make_researcher, make_study
+from tests.support.factories import PLAIN, join, make_draft, make_researcher, make_study, make_tasks
 
 pytestmark = pytest.mark.usefixtures("db")
 
@@ -35,3 +35,15 @@ def test_when_clip_cannot_be_downloaded_the_page_says_so_and_the_other_condition
     assert "could not be downloaded" in client_for(owner).get(f"/studies/{study.slug}/").text
     assert [join(study).condition.name for _ in range(2)] == ["plain", "plain"]
     assert "The study is full" in client_for().get(f"/s/{study.slug}/").text
+
+
+def test_a_draft_given_other_tasks_while_the_detector_ran_does_not_open_without_their_highlights():
+    owner = make_researcher()
+    draft = make_draft(owner=owner, conditions=[DETECTED])
+    studies.prepare(draft)
+    draft = studies.edit_draft(draft, draft.config.model_copy(update={"tasks": make_tasks()}), owner)
+    study = studies.launch(draft)
+    study.jobs.update(status=Job.Status.DONE)  # on the earlier tasks
+    studies.detector_finished(study)
+    assert (Study.objects.get(id=study.id).status, study.jobs.get().status) == ("preparing", "queued")
+    study.jobs.all().delete()

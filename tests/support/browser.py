@@ -99,3 +99,21 @@ class Walker:
         shot = self.page.screenshot(clip=self.page.locator("#viewer").bounding_box())
         self.page.evaluate(hide, False)
         return np.asarray(Image.open(io.BytesIO(shot)).convert("RGB")).astype(int)
+
+
+def inspect(page, name, full_page=True):
+    """With NAVSTUDY_SCREENSHOTS set to a folder, this also saves the docs' pictures there."""
+    assert serious_violations(page) == []
+    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+    if folder := os.environ.get("NAVSTUDY_SCREENSHOTS"):
+        Image.open(io.BytesIO(page.screenshot(full_page=full_page))).save(Path(folder, f"{name}.webp"), quality=80)
+
+
+def press(page, name, role="button"):
+    page.get_by_role(role, name=name, exact=True).click()
+
+
+def downloaded(page, name):
+    with page.expect_download() as download:
+        page.get_by_role("link", name=name).click()
+    return download.value.path()

@@ -1,8 +1,9 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from navstudy.models import Participant, Study
+from navstudy.models import Job, Participant, Study
 from navstudy.recruitment import platform_of
+from navstudy.services import jobs
 
 
 def exit_page(request: HttpRequest, study: Study, exit: str, participant: Participant | None = None) -> HttpResponse:
@@ -14,6 +15,7 @@ def exit_page(request: HttpRequest, study: Study, exit: str, participant: Partic
         "exit": exit,
         "participant": participant,
         "platform": platform,
+        "job": jobs.leading(study.jobs.filter(kind=Job.Kind.ANNOTATE)) if exit == Study.Status.PREPARING else None,
         "code": code if real or not code else "PREVIEW",
         "exit_url": platform.exit_url(exit, code) if code and real else None,
     }

@@ -26,8 +26,12 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
     selection = Selection(study)
     counted = selection.trials().counted().order_by().values_list("stimulus__condition").annotate(Count("id"))
     trials = dict(counted)
+    detector_job = jobs.leading(study.jobs.filter(kind=Job.Kind.ANNOTATE))
     context = {
         "study": study,
+        "stalled": study.launched_at
+        and study.conditions.filter(ready=False)
+        and not (detector_job and detector_job.pending),
         "link": platform_of(study).link(study_url(request, study)),
         "conditions": [(condition, trials.get(condition.id, 0)) for condition in study.conditions.all()],
         "counts": selection.participants().aggregate(
@@ -35,7 +39,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         ),
         "trials": sum(trials.values()),
         "problems": launch_problems(study.config) if study.status == Study.Status.DRAFT else [],
-        "detector_job": jobs.leading(study.jobs.filter(kind=Job.Kind.ANNOTATE)),
+        "detector_job": detector_job,
         "dry_run_job": study.jobs.filter(kind=Job.Kind.DRY_RUN).last(),
         "simulated": Selection(study, simulated=True).participants().count(),
         "dry_run_size": min(study.config.quota or 10 * len(study.config.conditions), 200),

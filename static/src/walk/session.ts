@@ -70,7 +70,7 @@ export class Session {
     if (reply.type === "saved") {
       this.outbox.remove(batch.events.length);
       const checked = batch.tab === this.tab && batch.events.some((event) => event.kind === "check");
-      if (checked) this.listener.checked(reply.reached === true);
+      if (checked && typeof reply.reached === "boolean") this.listener.checked(reply.reached);
       return;
     }
     // The server's record went another way, so these events can no longer follow from it.

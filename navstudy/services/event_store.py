@@ -1,0 +1,69 @@
+"""The few statements that run for every event. They are plain SQL, because building them with the ORM costs several
+times what running them does."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
+
+import orjson
+from django.db import connection
+
+
+class EventRow(NamedTuple):
+    trial_id: int
+    seq: int
+    kind: str
+    t: int | None
+    data: dict[str, Any]
+
+
+@dataclass
+class OpenTrial:
+    id: int
+    participant_id: int
+    stimulus_id: int
+    number: int
+    progress: dict[str, Any]
+
+
+def lock_participants(ids: Collection[int]) -> dict[int, tuple[str, str]]:
+    """Each one's tab and status, held until the transaction ends. SQLite's transaction already holds everything."""
+    lock = " FOR NO KEY UPDATE" if connection.vendor == "postgresql" else ""
+    rows = _select(f"SELECT id, tab, status FROM navstudy_participant WHERE id IN ({{}}) ORDER BY id{lock}", ids)
+    return {pk: (tab, status) for pk, tab, status in rows}
+
+
+def open_trials(participant_ids: Collection[int]) -> dict[int, OpenTrial]:
+    """Each participant's first unfinished trial."""
+    statement = """
+        SELECT id, participant_id, stimulus_id, number, CAST(progress AS text) FROM navstudy_trial WHERE id IN (
+            SELECT (SELECT id FROM navstudy_trial WHERE participant_id = p.id AND NOT finished ORDER BY number LIMIT 1)
+            FROM navstudy_participant p WHERE p.id IN ({}))"""
+    return {
+        participant: OpenTrial(pk, participant, stimulus, number, orjson.loads(progress))
+        for pk, participant, stimulus, number, progress in _select(statement, participant_ids)
+    }
+
+
+def append_events(rows: Sequence[EventRow], received_at: datetime | None) -> None:
+    stamp = connection.ops.adapt_datetimefield_value(received_at)
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            "INSERT INTO navstudy_event (trial_id, seq, kind, t, data, received_at) VALUES (%s, %s, %s, %s, %s, %s)",
+            [(row.trial_id, row.seq, row.kind, row.t, orjson.dumps(row.data).decode(), stamp) for row in rows],
+        )
+
+
+def save_progress(trials: Collection[OpenTrial]) -> None:
+    with connection.cursor() as cursor:
+        values = [(orjson.dumps(trial.progress).decode(), trial.id) for trial in trials]
+        cursor.executemany("UPDATE navstudy_trial SET progress = %s WHERE id = %s", values)
+
+
+def _select(statement: str, ids: Collection[int]) -> list[tuple]:
+    if not ids:
+        return []
+    with connection.cursor() as cursor:
+        cursor.execute(statement.format(", ".join(["%s"] * len(ids))), list(ids))
+        return list(cursor.fetchall())
