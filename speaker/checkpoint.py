@@ -39,7 +39,8 @@ def load(folder: Path | str | None, kind: Kind, build: Callable[[dict[str, Any]]
         raise InputError(f"{path}: is not a whole {kind} checkpoint") from None
     with naming(path):
         if header.get("kind") != kind:
-            raise InputError(f"is a checkpoint of {header.get('kind', 'another')} kind, not one from train_{kind}")
+            found = f"the kind {header['kind']}" if "kind" in header else "another kind"
+            raise InputError(f"is a checkpoint of {found}, not one from train_{kind}")
         if header.get("format") != FORMAT:
             raise InputError(f"has format {header.get('format')}, and this version reads format {FORMAT}")
         try:

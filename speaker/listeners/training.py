@@ -25,10 +25,11 @@ from speaker.sights import LabelsFirst
 from speaker.training import Schedule, fit, seeded, usable
 from speaker.vocabulary import END, UNKNOWN, Vocabulary
 
-SCHEDULE = Schedule(steps=2_400, learning_rate=8e-3, weight_decay=0.1)
+SCHEDULE = Schedule(steps=2_100, learning_rate=8e-3, weight_decay=0.25)
 SHARE = 0.9  # of the instructions, for each member
 MOST_MEMBERS = 50
-UNKNOWN_TOKENS = 0.08  # hidden at random, so that unknown words are no surprise
+BLUR = 0.35  # noise on what a viewpoint shows, without which listeners learn their scenes by heart
+UNKNOWN_TOKENS = 0.1  # hidden at random, so that unknown words are no surprise
 ROOMLESS_BATCHES = 0.25  # shown no rooms, as many real viewpoints have none
 
 
@@ -101,6 +102,7 @@ class _Lessons:
         tokens = torch.where(flipped, self.mirror[texts.tokens], texts.tokens)
         tokens = tokens.masked_fill((torch.rand(tokens.shape) < UNKNOWN_TOKENS) & (tokens > END), UNKNOWN)
         outlook = self.outlooks[int(torch.rand(()) < ROOMLESS_BATCHES)]
+        outlook = outlook._replace(summary=outlook.summary + BLUR * torch.randn_like(outlook.summary))
         starts, headings = self.starts[batch].view(1, -1, 1), self.headings[batch].view(1, -1, 1)
         walkers = Walkers(self.world, outlook, starts, headings, 1.0 - 2 * flipped.view(1, -1, 1))
         memory, state = listeners.read(texts._replace(tokens=tokens))

@@ -12,8 +12,9 @@ from detector.grounding.grounder import Grounder
 from detector.grounding.sight import HEADINGS
 from detector.language.actions import find_actions
 from detector.language.directions import group_of
-from detector.language.grammar import Placed, describe
+from detector.language.grammar import describe
 from detector.language.landmarks import LANDMARKS, OBJECTS, ROOMS, family
+from detector.language.surroundings import Placed
 from detector.progress import Progress, silent
 from detector.routes import Route
 from navcore.scenes import Labels, Scene
@@ -23,6 +24,7 @@ PRESENT = 0.6  # above what a label says for the rest of its family
 GUESSED_RANGE = 1.8  # metres to a thing seen in a panorama
 SEEN_FROM_MOST = 0.6  # of a room's viewpoints, for a labelled thing to be in that room
 ATTEMPTS = 30
+PLACING = ("cue:face", "move:away", "move:between", "stop:between", "stop:behind")
 
 
 class GrammarSpeaker:
@@ -56,7 +58,7 @@ class GrammarSpeaker:
 
 
 def describe_without_sides(route: Route, objects: Sequence[Placed], rng: random.Random) -> str:
-    """An instruction that does not say on which side an object is, which labels cannot tell."""
+    """An instruction that does not say in which direction an object lies, which labels cannot tell."""
     for _ in range(ATTEMPTS):
         if not _places_an_object(text := describe(route, objects, rng)):
             return text
@@ -65,10 +67,10 @@ def describe_without_sides(route: Route, objects: Sequence[Placed], rng: random.
 
 def _places_an_object(text: str) -> bool:
     return any(
-        action.direction.meaning in ("cue:face", "move:between", "stop:between")
-        or (group_of(action.direction.meaning) == "side" and action.meaning[1] not in (*ROOMS, "door"))
-        for action in find_actions(text)
-        if action.direction
+        direction in PLACING
+        or landmark == "wall"
+        or (group_of(direction) in ("side", "beside") and landmark not in (*ROOMS, "door", "archway"))
+        for direction, landmark in (action.meaning for action in find_actions(text))
     )
 
 

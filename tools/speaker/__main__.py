@@ -16,9 +16,9 @@ SEEDS = range(2_000, 9_000)  # houses for evaluation take others
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tools.speaker", description="Train the default weights.")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
-    parser.add_argument("--houses", type=int, default=120)
-    parser.add_argument("--listener-epochs", type=int, default=3, metavar="N")
-    parser.add_argument("--speaker-epochs", type=int, default=6, metavar="N")
+    parser.add_argument("--houses", type=int, default=100)
+    parser.add_argument("--listener-epochs", type=int, default=4, metavar="N")
+    parser.add_argument("--speaker-epochs", type=int, default=9, metavar="N")
     args = parser.parse_args()
     corpus = Corpus()
     with ProgressBars() as progress, tempfile.TemporaryDirectory() as scratch:

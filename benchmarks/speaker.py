@@ -1,0 +1,181 @@
+"""The speaker's speed, and with `python -m benchmarks.speaker WORK [part ...]` its accuracy on R2R.
+
+WORK is a folder for the models that accuracy needs. Those that it lacks are trained, which takes minutes each.
+"""
+
+import argparse
+import os
+import random
+import resource
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from navcore.formats.scenes import SceneFolder
+from navcore.formats.tasks import read_tasks
+from navcore.metrics import METRICS, score_walks
+from navcore.tasks import Task
+from speaker.api import AUDIENCES, follow, rerank, sample_routes, speak, train_listeners, train_speaker
+from speaker.audiences import find_audience
+from speaker.evaluation import gains, interval, judged, line_ups, random_walk
+from speaker.listeners.architectures import load_listeners
+from speaker.listeners.follower import Follower
+from speaker.reranking import listener_scores
+from speaker.routes import by_route
+from speaker.sights import LabelsFirst
+
+ROOT = Path(__file__).parents[1]
+Row = tuple[str, str, str]
+
+
+def measure() -> Iterator[Row]:
+    """Timings with the default weights, which are as large as any that training makes."""
+    data, demo = _data(), SceneFolder(ROOT / "navstudy/demo/linden")
+    scenes, candidates = _scenes(data), read_tasks(data / "hear/speaker_candidates.json")[: 11 * 30]
+    by_route(candidates, scenes)  # reads the graphs
+    yield (
+        "Reranking a route: 11 T5 candidates × 10 listeners × 10 walks",
+        _timed(lambda: rerank(candidates, scenes), 30),
+        "under 0.5 s",
+    )
+    routes = sample_routes(demo["linden"], 12, 0)
+    for speaker in ("trained", "grammar"):
+        took = _timed(partial(speak, routes, demo, speaker=speaker), len(routes))
+        yield f"Writing 11 candidates for a route, {speaker} speaker", took, ""
+    yield "Following an instruction once", _timed(lambda: follow(candidates, scenes), len(candidates)), ""
+
+
+class Accuracy:
+    """Figures are in points out of 100, with 95% intervals over scenes."""
+
+    def __init__(self, work: Path) -> None:
+        self.work, self.data = work, _data()
+        self.scenes = _scenes(self.data)
+        self.training = read_tasks(self.data / "r2r/R2R_train.json")
+        self.unseen = read_tasks(self.data / "r2r/R2R_val_unseen.json")
+        self.t5 = read_tasks(self.data / "hear/speaker_candidates.json")
+        self.half = set(sorted({task.scan for task in self.training})[::2])
+
+    def following(self) -> Iterator[Row]:
+        yield from self._train("ensemble", train_listeners, self.training)
+        yield from self._train("blind", train_listeners, _blinded(self.training), members=3, epochs=3)
+        tasks, rng = self.unseen, random.Random(0)
+
+        def walks(tasks: Sequence[Task], model: Path | None, count: int | None = None) -> list[list[str]]:
+            return [own[0] for own in follow(tasks, self.scenes, model=model, walks=count)]
+
+        for name, walked, target in (
+            ("ensemble", walks(tasks, self.work / "ensemble"), "35 or more"),
+            ("one sampled walk of one listener", walks(tasks, self.work / "ensemble", 1), ""),
+            ("default weights", walks(tasks, None), ""),
+            ("text-blind", walks(_blinded(tasks), self.work / "blind"), ""),
+            ("random", [random_walk(self.scenes[task.scan], task, rng) for task in tasks], ""),
+        ):
+            scores = dict(zip(METRICS, score_walks(self.scenes, tasks, walked).T, strict=True))
+            measured = f"{_interval(scores['success'], tasks)}; nDTW {100 * scores['ndtw'].mean():.1f}"
+            yield f"Success on val-unseen, {name}", measured, target
+
+    def picking(self) -> Iterator[Row]:
+        yield from self._train("ensemble", train_listeners, self.training)
+        rng = random.Random(0)
+        groups = rng.sample(line_ups(self.unseen, rng), 600)
+        results = rerank([task for group in groups for task in group], self.scenes, model=self.work / "ensemble")
+        picked = np.array([result.chosen for result in results]).reshape(len(groups), -1)
+        firsts = [group[0] for group in groups]
+        yield "Picking the human instruction of six, val-unseen", _interval(picked[:, -1], firsts), "75 or more"
+        yield "Picking its mirror instead", _interval(picked[:, 0], firsts), ""
+
+    def reranking(self) -> Iterator[Row]:
+        yield from self._train_rivals()
+        yield from self._train("speaker", train_speaker, self.training)
+        routes = random.Random(0).sample(list({task.path_id: task for task in self.unseen}.values()), 250)
+        ours = speak(routes, self.scenes, model=self.work / "speaker")
+        for name, tasks in (("T5's candidates", self.t5), ("our speaker's, val-unseen", ours)):
+            groups = by_route(tasks, self.scenes)
+            firsts = [tasks[numbers[0]] for numbers in groups]
+            outcomes = judged(self._follower("judges", tasks), tasks)
+            scores = listener_scores(self._follower("half", tasks), tasks, 10, 0)
+            alone = np.mean([gains(outcomes, own, groups) for own in scores.T], axis=0)
+            together = gains(outcomes, scores.mean(1), groups)
+            by_chance = np.array([outcomes[numbers].mean() - outcomes[numbers[0]] for numbers in groups])
+            yield f"{name}: judges' nDTW of greedy", _interval(outcomes[[n[0] for n in groups]], firsts), ""
+            yield f"{name}: gain of the ensemble's choice", _interval(together, firsts), "12 or more"
+            yield f"{name}: gain of one listener's choice", _interval(alone, firsts), ""
+            yield f"{name}: ensemble over one listener", _interval(together - alone, firsts), ""
+            yield f"{name}: gain of a random choice", _interval(by_chance, firsts), ""
+            yield f"{name}: gain of the judges' own choice", _interval(gains(outcomes, outcomes, groups), firsts), ""
+
+    def audiences(self) -> Iterator[Row]:
+        yield from self._train_rivals()
+        tasks = self.t5
+        groups = by_route(tasks, self.scenes)
+        firsts = [tasks[numbers[0]] for numbers in groups]
+        usual = listener_scores(self._follower("half", tasks), tasks, 10, 0).mean(1)
+        for name in AUDIENCES:
+            outcomes = judged(self._follower("judges", tasks, name), tasks)
+            suited = listener_scores(self._follower("half", tasks, name), tasks, 10, 0).mean(1)
+            aware, unaware = gains(outcomes, suited, groups), gains(outcomes, usual, groups)
+            changed = np.mean([suited[numbers].argmax() != usual[numbers].argmax() for numbers in groups])
+            reworded = [replace(task, instruction=find_audience(name).say(task.instruction)) for task in tasks]
+            heard = judged(self._follower("judges", tasks, name), reworded)
+            yield f"{name}: routes whose choice changes", f"{100 * changed:.0f}", ""
+            yield f"{name}: gain over greedy", _interval(aware, firsts), ""
+            yield f"{name}: gain over the choice for everyone", _interval(aware - unaware, firsts), ""
+            yield f"{name}: gain from rewording a candidate", _interval(heard - outcomes, tasks), ""
+
+    def _train_rivals(self) -> Iterator[Row]:
+        """An ensemble on half of the scenes, and its judges, of the other architecture, on the other half."""
+        halves = ([task for task in self.training if (task.scan in self.half) == own] for own in (True, False))
+        yield from self._train("half", train_listeners, next(halves), epochs=8)
+        yield from self._train("judges", train_listeners, next(halves), architecture="attention", members=4, epochs=10)
+
+    def _train(self, name: str, train: Callable[..., object], tasks: list[Task], **settings: Any) -> Iterator[Row]:
+        if not (self.work / name).is_dir():
+            took = _timed(lambda: train(tasks, self.scenes, self.work / name, **settings))
+            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+            yield f"Training {name}", f"{took}; {peak:.1f} GB", "under 30 minutes and 6 GB"
+
+    def _follower(self, name: str, tasks: Sequence[Task], audience: str | None = None) -> Follower:
+        listeners = load_listeners(self.work / name)
+        return Follower(listeners, tasks, self.scenes, LabelsFirst(), audience=find_audience(audience))
+
+
+def _data() -> Path:
+    return Path(os.environ.get("NAVSTUDY_TEST_DATA", ROOT.parent / "shared/data"))
+
+
+def _scenes(data: Path) -> SceneFolder:
+    return SceneFolder(data / "connectivity", data / "r2r/viewpoint_labels.json")
+
+
+def _blinded(tasks: Sequence[Task]) -> list[Task]:
+    return [replace(task, instruction="Go.") for task in tasks]
+
+
+def _interval(values: Any, tasks: Sequence[Task]) -> str:
+    return str(interval(values, [task.scan for task in tasks]))
+
+
+def _timed(work: Callable[[], object], items: int = 1) -> str:
+    wall, processor = time.perf_counter(), time.process_time()
+    work()
+    return f"{(time.perf_counter() - wall) / items:.4g} s ({(time.process_time() - processor) / items:.4g} s of CPU)"
+
+
+if __name__ == "__main__":
+    PARTS = ("following", "picking", "reranking", "audiences")
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.speaker")
+    parser.add_argument("work", type=Path)
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; by default, all")
+    args = parser.parse_args()
+    if unknown := set(args.parts) - set(PARTS):
+        parser.error(f"there is no part named {unknown.pop()}")
+    accuracy = Accuracy(args.work)
+    for part in args.parts or PARTS:
+        for row in getattr(accuracy, part)():
+            print("|", " | ".join(row), "|", flush=True)
