@@ -1,7 +1,7 @@
 """Grounds landmarks in panoramas with CLIP."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -44,19 +44,19 @@ class PixelGrounder:
         return Probe.load()
 
     def sight(self, source: PanoramaSource, others: Sequence[str] = ()) -> Sight:
-        if others:
-            return Sight(self._presence(source, others), True, True, True)
         if source not in self._known:
-            self._known[source] = self._presence(source, ())
-        return Sight(self._known[source], True, True, True)
+            self._known[source] = self._presence(self.probe, source, ())
+            self._known[source][:, _VAGUE] = 0
+        presence = self._known[source]
+        if others:
+            presence = np.hstack([presence, self._presence(self.probe.plain, source, others)[:, len(LANDMARKS) :]])
+        return Sight(presence, True, True, True)
 
-    def _presence(self, source: PanoramaSource, others: Sequence[str]) -> NDArray[np.float32]:
-        views = self.embed_panorama(source)
-        texts = torch.cat([self.embed_names(LANDMARKS), *(self.embed_names((name,)) for name in others)])
+    def _presence(self, score: Callable[..., torch.Tensor], source: PanoramaSource, others: Sequence[str]) -> NDArray:
+        views, names = self.embed_panorama(source), [LANDMARKS, *((name,) for name in others)]
+        texts = [self.embed_names(group) for group in names]
         with one_thread():
-            presence = self.probe(views[None].float(), texts)[0].sigmoid().numpy()
-        presence[:, _VAGUE] = 0
-        return presence
+            return score(views[None].float(), torch.cat(texts))[0].sigmoid().numpy()
 
     def _embed_panorama(self, source: PanoramaSource) -> torch.Tensor:
         """(headings, 1 + patches, width), in float16."""

@@ -35,13 +35,12 @@ class Probe(nn.Module):
     def forward(self, views: Tensor, texts: Tensor) -> Tensor:
         """Log odds (B, 1 + headings, names), for the viewpoint as a whole and then towards each heading.
 
-        `views` is (B, headings, 1 + patches, width). `texts` holds the known landmarks in order, then any others.
+        `views` is (B, headings, 1 + patches, width). `texts` holds the known landmarks in order.
         """
-        plain, known = self.plain(views, texts), len(LANDMARKS)
-        chosen = torch.where(self.tuned, self.adapted(views, texts[:known]), plain[..., :known])
-        return torch.cat([chosen, plain[..., known:]], -1)
+        return torch.where(self.tuned, self.adapted(views, texts), self.plain(views, texts))
 
     def plain(self, views: Tensor, texts: Tensor) -> Tensor:
+        """Here `texts` may go on with other names."""
         return _log_odds(views, texts, texts, self.mixture[0])
 
     def adapted(self, views: Tensor, texts: Tensor) -> Tensor:
