@@ -37,8 +37,11 @@ def imitation_losses(model: LanguageModel, batch: list[Continuation]) -> Iterato
 
 
 def pair_up(explanations: Sequence[Row]) -> list[tuple[str, str]]:
-    """The best tenth against the worst tenth, by the masked score, so that repeating the label earns nothing."""
-    scores = {one["explanation"]: one["masked"] for one in explanations if one["explanation"]}
+    """The best tenth against the worst tenth, by the lower of the plain and the masked score.
+
+    So repeating the right label earns nothing, and naming the wrong one is not hidden by the mask.
+    """
+    scores = {one["explanation"]: min(one["pex"], one["masked"]) for one in explanations if one["explanation"]}
     ranked = sorted(scores, key=lambda text: -scores[text])
     count = min(math.ceil(EXTREMES * len(ranked)), len(ranked) // 2)
     return [(best, worst) for best in ranked[:count] for worst in ranked[::-1][:count] if scores[best] > scores[worst]]

@@ -20,8 +20,9 @@ def test_the_dpo_loss_is_the_published_one():
 
 
 @given(st.lists(st.integers(-5, 5), max_size=40))
-def test_pairs_set_the_best_tenth_against_the_worst_by_the_masked_score(scores):
-    pairs = pair_up([{"explanation": str(n), "masked": score, "pex": -score} for n, score in enumerate(scores)])
+def test_pairs_set_the_best_tenth_against_the_worst_by_the_lower_of_the_two_scores(scores):
+    lower = ("masked", "pex")
+    pairs = pair_up([{"explanation": str(n), "masked": 9, "pex": 9, lower[n % 2]: s} for n, s in enumerate(scores)])
     assert bool(pairs) == (len(set(scores)) > 1)
     for best, worst in ((scores[int(one)], scores[int(other)]) for one, other in pairs):
         assert best > worst

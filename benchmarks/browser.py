@@ -1,0 +1,175 @@
+"""A participant in Chromium at 4 Mbit/s and 100 ms, with a cold cache, on six-move routes of a real scan."""
+
+import json
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import mean, median
+from typing import Any
+
+import cv2
+import numpy as np
+from playwright.sync_api import Browser, sync_playwright
+
+from benchmarks.crowd import join
+from benchmarks.inputs import Row, launch_study, photographic_scan, real_data, seconds
+from navcore.formats.scenes import SceneFolder
+from navcore.geometry import bearing
+from navcore.panoramas import load_panorama
+from navcore.scenes import Scene
+from tests.support.browser import Walker, launch
+from tests.support.commands import Site, run
+
+NETWORK = {"offline": False, "latency": 100, "downloadThroughput": 500_000, "uploadThroughput": 500_000}
+ROUTES = 3
+FIRST_VIEW = """window.firstView = new Promise((resolve) => new MutationObserver(() => {
+  if (document.querySelector(".marker")) requestAnimationFrame(() => resolve(performance.now() / 1000));
+}).observe(document, {childList: true, subtree: true}));"""
+MOVE = """async (to) => {
+  const ring = document.querySelector(`.marker[data-to="${to}"]`), start = performance.now();
+  const until = async (done) => {
+    while (!done()) await new Promise((resolve) => setTimeout(resolve, 4));
+    return (performance.now() - start) / 1000;
+  };
+  ring.click();
+  window.shown = await until(() => !ring.isConnected && document.querySelector(".marker"));
+  window.sharp = until(() => viewer.ariaBusy === "false");
+  return window.shown;
+}"""
+
+
+@dataclass
+class Walk:
+    first_seconds: float = 0
+    first_bytes: int = 0
+    bytes: int = 0
+    shown: list[float] = field(default_factory=list)
+    sharp: list[float] = field(default_factory=list)
+    ssim: float = 0
+
+
+def measure() -> Iterator[Row]:
+    graphs = SceneFolder(real_data() / "connectivity")
+    scene, records = _routes(graphs)
+    with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
+        home, root = Path(name, "home"), Path(name, "matterport")
+        photographic_scan(root, scene.name, scene.viewpoints)
+        took = seconds(run, "import_scenes", root, home=home)
+        yield f"Import of a scan with {len(scene.viewpoints)} viewpoints and images", f"{took:.0f} s", "under 120 s"
+        for number, record in enumerate(records):
+            launch_study(home, f"r{number}", [record], 'routes_per_participant = 1\n[[conditions]]\nname = "plain"')
+        scene = SceneFolder(root)[scene.name]
+        with Site("serve", "--no-worker", home=home) as site, launch(playwright) as browser:
+            paused, hurried = (
+                [
+                    _walk(
+                        browser, f"{site.url}/p/{join(site.url, f'r{n}', f'p{pause}')}/", scene, record["path"], pause
+                    )
+                    for n, record in enumerate(records)
+                ]
+                for pause in (2, 0)
+            )
+            log = _log_of_a_minute(browser, f"{site.url}/s/r0/")
+    every = paused + hurried
+    first = f"{median(w.first_seconds for w in every):.2f} s, {median(w.first_bytes for w in every) / 1000:.0f} KB"
+    yield "First panorama, median", first, "1.7 s, 450 KB"
+    for what, walks, target in (("after a 2 s pause", paused, "0.3 / 0.8 s"), ("at once", hurried, "0.5 / 1.0 s")):
+        times = [took for walk in walks for took in walk.shown]
+        yield (
+            f"Move {what}, to the end of the transition: median / worst",
+            f"{median(times):.2f} / {max(times):.2f} s",
+            target,
+        )
+    yield (
+        "Until all on screen is sharp, after a pause, median",
+        f"{median(t for w in paused for t in w.sharp):.2f} s",
+        "0.9 s",
+    )
+    yield "SSIM of that view against the source, least", f"{min(walk.ssim for walk in paused):.3f}", "0.95"
+    yield "Bytes for the route, with pauses, most", f"{max(walk.bytes for walk in paused) / 1e6:.1f} MB", "5 MB"
+    yield "Log for a minute of constant turning", f"{log / 1000:.0f} KB", "40 KB"
+
+
+def _routes(graphs: SceneFolder) -> tuple[Scene, list[dict[str, Any]]]:
+    """From the first scan of about 100 viewpoints that has enough routes with about four neighbours a viewpoint."""
+    found: dict[str, list[dict[str, Any]]] = {}
+    for record in json.loads((real_data() / "r2r/R2R_train.json").read_text()):
+        scene = graphs[record["scan"]]
+        neighbours = mean(len(scene.neighbours(viewpoint)) for viewpoint in record["path"])
+        if len(record["path"]) == 7 and 100 <= len(scene.viewpoints) <= 115 and 3.7 <= neighbours <= 4.5:
+            found.setdefault(scene.name, []).append(record | {"instructions": record["instructions"][:1]})
+            if len(found[scene.name]) == ROUTES:
+                return scene, found[scene.name]
+    raise LookupError("no scan has such routes")
+
+
+def _walk(browser: Browser, link: str, scene: Scene, path: list[str], pause: float) -> Walk:
+    """The participant turns to the next ring halfway through each pause."""
+    walk, page = Walk(), browser.new_page(viewport={"width": 1280, "height": 720})
+    network = page.context.new_cdp_session(page)
+    network.send("Network.enable")
+    network.send("Network.emulateNetworkConditions", NETWORK)
+
+    def count(size: int) -> None:
+        walk.bytes += size
+
+    network.on("Network.loadingFinished", lambda event: count(event["encodedDataLength"]))
+    network.on("Network.webSocketFrameReceived", lambda event: count(len(event["response"]["payloadData"])))
+    page.add_init_script(FIRST_VIEW)
+    page.goto(link, wait_until="commit")
+    walk.first_seconds, walk.first_bytes = page.evaluate("firstView"), walk.bytes
+    walker = Walker(page)
+    for to in scene.walk(path)[1:]:
+        page.wait_for_timeout(500 * pause)
+        if pause:
+            _face_directly(walker, to)
+        page.wait_for_timeout(500 * pause)
+        walk.shown.append(page.evaluate(MOVE, to))
+        if pause:
+            walk.sharp.append(page.evaluate("sharp"))
+    if pause:
+        heading, _ = bearing(scene.position(path[-2]), scene.position(path[-1]))
+        walk.ssim = _similarity(walker.picture(), scene, path[-1], heading)
+        page.wait_for_timeout(1000 * pause)
+    page.close()
+    return walk
+
+
+def _face_directly(walker: Walker, to: int) -> None:
+    """All the key presses go in one frame, so the views in between are never drawn or fetched."""
+    walker.page.evaluate(
+        """(to) => {
+          const ring = document.querySelector(`.marker[data-to="${to}"]`);
+          do viewer.dispatchEvent(new KeyboardEvent("keydown", {key: "n", bubbles: true}));
+          while (!ring.classList.contains("aimed"));
+        }""",
+        to,
+    )
+
+
+def _similarity(seen: np.ndarray, scene: Scene, viewpoint: str, heading: float) -> float:
+    """SSIM of the screen's middle square against the same view taken straight from the source faces."""
+    side, upright_fov = seen.shape[0], np.radians(90 - 0.22 * 55)
+    left = (seen.shape[1] - side) / 2
+    square = cv2.getRectSubPix(seen.astype(np.uint8), (side, side), (left + (side - 1) / 2, (side - 1) / 2))
+    source = load_panorama(scene.panoramas[viewpoint]).view(heading, fov=upright_fov, size=side)
+    a, b = (cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)[8:-8, 8:-8].astype(float) for picture in (square, source))
+    ma, mb, aa, bb, ab = (cv2.GaussianBlur(product, (11, 11), 1.5) for product in (a, b, a * a, b * b, a * b))
+    c1, c2 = (0.01 * 255) ** 2, (0.03 * 255) ** 2
+    return float(
+        np.mean(
+            (2 * ma * mb + c1) * (2 * (ab - ma * mb) + c2) / ((ma**2 + mb**2 + c1) * (aa - ma**2 + bb - mb**2 + c2))
+        )
+    )
+
+
+def _log_of_a_minute(browser: Browser, link: str) -> int:
+    walker = Walker(browser.new_page(viewport={"width": 640, "height": 480})).consent(link)
+    walker.page.keyboard.down("ArrowRight")
+    end = time.monotonic() + 60
+    while time.monotonic() < end:
+        walker.page.wait_for_timeout(2000)
+        walker.page.keyboard.press("Enter")
+    return sum(map(len, walker.sent))

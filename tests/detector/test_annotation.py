@@ -1,0 +1,113 @@
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from detector.language.landmarks import family
+from detector.language.phrases import find_phrases
+from navcore.spans import DELETE
+
+TRUE = "Exit the bedroom and walk down the hallway. Turn right into the kitchen. Stop by the refrigerator."
+
+
+@pytest.fixture
+def flags(default_detector, flat, through_flat):
+    def flagged(text, **fields):
+        (annotation,) = default_detector.annotate([through_flat(text, **fields)], {"flat": flat})
+        assert (annotation.evidence, annotation.error) == ("labels", None)
+        return {s.text(text): s.suggestions for s in annotation.spans if s.probability >= default_detector.threshold}
+
+    return flagged
+
+
+def test_a_true_instruction_gets_no_flag(flags):
+    assert flags(TRUE) == {}
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"), [("Turn right", "Turn left"), ("kitchen", "bathroom"), ("refrigerator", "piano")]
+)
+def test_a_wrong_direction_room_or_object_is_flagged_alone_and_corrected(flags, right, wrong):
+    flagged = flags(TRUE.replace(right, wrong))
+    assert list(flagged) == [wrong]
+    assert flagged[wrong][0] == right
+
+
+def test_an_inserted_sentence_is_flagged_for_deletion(flags):
+    flagged = flags(TRUE.replace("Stop by", "Go up the stairs. Stop by"))
+    assert {words: suggestions[0] for words, suggestions in flagged.items()} == {"Go up": DELETE, "stairs": DELETE}
+
+
+def test_a_tasks_own_spans_replace_the_phrase_finders_and_suggestions_fit_them(flags):
+    text = TRUE.replace("right", "left").replace("refrigerator", "piano")
+    spans = tuple((text.index(words), text.index(words) + len(words)) for words in ("left", "the piano", "hallway"))
+    assert {words: options[0] for words, options in flags(text, spans=spans).items()} == {
+        "left": "right",
+        "the piano": "the refrigerator",
+    }
+
+
+def test_no_suggestion_is_a_near_duplicate_of_another_or_of_the_original(default_detector, house):
+    _, scenes, tasks = house
+    for task, annotation in zip(tasks, default_detector.annotate(tasks, scenes), strict=True):
+        for span in annotation.spans:
+            wordings = [span.text(task.instruction), *filter(None, span.suggestions)]
+            meanings = [
+                family(
+                    find_phrases(
+                        f"the {words}"
+                        if len(words.split()) == 1 and words.islower() and words not in ("exit", "leave", "enter")
+                        else words
+                    )[0].meaning
+                )
+                for words in wordings
+            ]
+            assert len(set(meanings)) == len(meanings), wordings
+            assert DELETE in span.suggestions
+
+
+def test_a_task_gets_the_same_verdicts_alone_as_among_longer_and_shorter_ones(default_detector, house):
+    _, scenes, tasks = house
+    for task, together in zip(tasks[:12], default_detector.annotate(tasks, scenes), strict=False):
+        (alone,) = default_detector.annotate([task], scenes)
+        assert [s.probability for s in alone.spans] == pytest.approx([s.probability for s in together.spans], abs=1e-4)
+
+
+def test_one_bad_task_never_loses_the_batch(default_detector, flat, through_flat):
+    tasks = {
+        "scene attic is not among the scenes": through_flat(TRUE, scan="attic"),
+        "no edge joins a to f": through_flat(TRUE, path=("a", "f")),
+        "viewpoint z is not in scene": through_flat(TRUE, path=("a", "z")),
+        "not in English": through_flat("Salga del dormitorio, gire a la derecha y pare junto al refrigerador."),
+        "only language": through_flat("寝室を出て、右に曲がって、冷蔵庫の前で止まってください。"),
+        "reads": through_flat(TRUE, language="hi-IN"),
+        "limit is 500": through_flat("Turn left. " * 600),
+        "limit is 100": through_flat(TRUE, path=("a", "b") * 60),
+    }
+    *bad, good = default_detector.annotate([*tasks.values(), through_flat(TRUE)], {"flat": flat})
+    for message, annotation in zip(tasks, bad, strict=True):
+        assert message in annotation.error
+        assert annotation.spans == ()
+    assert len(good.spans) == 9
+
+
+def test_a_scene_without_labels_or_pixels_is_judged_by_its_geometry(default_detector, flat, through_flat):
+    text = TRUE.replace("right", "left")
+    (annotation,) = default_detector.annotate([through_flat(text)], {"flat": replace(flat, labels={})})
+    assert annotation.evidence == "geometry"
+    assert [s.text(text) for s in annotation.spans if s.probability >= default_detector.threshold] == ["Turn left"]
+
+
+@settings(max_examples=40)
+@given(st.sampled_from(["", " ", "Go.", "and so on", TRUE, TRUE * 25]), st.integers(1, 6), st.data())
+def test_empty_and_long_instructions_short_routes_and_any_spans_get_probabilities(
+    default_detector, flat, through_flat, text, length, data
+):
+    starts = data.draw(st.none() | st.lists(st.integers(0, len(text) - 1), max_size=4)) if text else None
+    spans = None if starts is None else tuple((start, min(start + 7, len(text))) for start in starts)
+    task = through_flat(text, path=tuple("abcdef"[:length]), spans=spans)
+    (annotation,) = default_detector.annotate([task], {"flat": flat})
+    assert annotation.error is None
+    assert all(0 <= span.probability <= 1 for span in annotation.spans)
+    assert spans is None or tuple((span.start, span.end) for span in annotation.spans) == spans

@@ -1,0 +1,110 @@
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from detector.grounding.grounder import Grounder
+from detector.grounding.labels import labelled_sight
+from detector.language.landmarks import LANDMARKS, VAGUE
+from detector.language.phrases import find_phrases
+from navcore.errors import InputError
+from navcore.metrics import score_walks
+from navcore.scenes import Labels
+from speaker.api import SPEAKERS, follow, sample_routes, speak
+from speaker.sights import LabelsFirst, in_columns
+from speaker.speakers.decoding import nucleus
+from speaker.speakers.grammar import GrammarSpeaker
+
+
+@given(st.integers(1, 30), st.integers(0, 10_000))
+def test_sampled_routes_are_distinct_shortest_paths_of_five_to_seven_viewpoints(unmet_house, count, seed):
+    scene = unmet_house[1]["house11"]
+    routes = sample_routes(scene, count, seed)
+    assert routes == sample_routes(scene, count, seed)
+    assert len({route.path for route in routes}) == len({route.path_id for route in routes}) == count
+    for route in routes:
+        assert 5 <= len(route.path) <= 7
+        assert list(route.path) == scene.shortest_path(route.path[0], route.path[-1])
+
+
+def test_a_small_scene_gives_its_longest_routes_and_says_when_it_has_too_few(fork):
+    assert sorted(len(route.path) for route in sample_routes(fork["fork"], 8, 0)) == [4, 4, 5, 5, 5, 5, 5, 5]
+    with pytest.raises(InputError, match="has only 42 routes"):
+        sample_routes(fork["fork"], 43, 0)
+
+
+@pytest.mark.parametrize("speaker", SPEAKERS)
+def test_each_speaker_writes_varied_sentences_that_listeners_can_follow(unmet_house, speaker):
+    scenes = unmet_house[1]
+    routes = sample_routes(scenes["house11"], 8, 0)
+    spoken = speak(routes, scenes, speaker=speaker, candidates=5)
+    assert [task.path_id for task in spoken] == [route.path_id for route in routes for _ in range(5)]
+    assert len({task.instr_id for task in spoken}) == 40
+    assert len({task.instruction for task in spoken}) > 35
+    assert all(re.fullmatch(r"([A-Z][A-Za-z ,]+\. ?)+", task.instruction) for task in spoken)
+    assert score_walks(scenes, spoken, [own[0] for own in follow(spoken, scenes, walks=None)])[:, 0].mean() > 0.5
+
+
+def test_the_seed_changes_the_samples_and_not_the_greedy_candidate(fork, westward):
+    first, again, other = (speak(westward("one", "two"), fork, seed=seed) for seed in (0, 0, 1))
+    assert len(first) == 11
+    assert first == again != other
+    assert first[0] == other[0]
+    assert "left" in first[0].instruction and "right" not in first[0].instruction
+
+
+@pytest.mark.parametrize("speaker", SPEAKERS)
+def test_a_scene_with_no_labels_or_panoramas_is_described_by_its_turns(fork, westward, speaker):
+    bare = {"fork": replace(fork["fork"], labels={})}
+    text = speak(westward(""), bare, speaker=speaker, candidates=1)[0].instruction
+    assert "left" in text
+    assert {phrase.meaning for phrase in find_phrases(text) if phrase.kind != "direction"} <= {*VAGUE, "door"}
+
+
+def test_the_grammar_names_an_object_s_side_only_when_a_panorama_shows_it(fork):
+    class PianoToTheNorth(Grounder):
+        def sight(self, scene, viewpoint, others=()):
+            sight = labelled_sight(scene.labels[viewpoint])
+            sight.presence[1] = sight.presence[0] * (np.array(LANDMARKS) == "piano") + 0.01
+            return sight
+
+    def sides(grounder):
+        texts = GrammarSpeaker(fork["fork"], grounder).candidates([0, 1, 2, 3, 4], 0.0, 150, 0)
+        return set(re.findall(r"piano on (?:your|the) (\w+)", " ".join(texts)))
+
+    assert sides(PianoToTheNorth()) == {"right"}
+    assert sides(LabelsFirst()) == set()
+
+
+def test_labels_are_preferred_so_that_no_panorama_is_opened(fork):
+    scene = replace(fork["fork"], panoramas={"west": "not an image"}, labels={"west": Labels("gym")})
+    assert LabelsFirst().sight(scene, "west").presence[0, LANDMARKS.index("gym")] == 1
+
+
+def test_a_model_s_own_list_of_landmarks_selects_columns_by_name():
+    presence = labelled_sight(Labels("gym", ("piano",))).presence[0]
+    assert in_columns(presence, ["piano", "harp", "kitchen", "gym"]).tolist() == [1, 0, 0, 1]
+
+
+def test_nucleus_sampling_drops_the_tail_and_keeps_the_proportions_of_the_rest():
+    logits = torch.tensor([0.03, 0.6, 0.01, 0.36]).log().expand(4_000, -1)
+    shares = nucleus(logits, torch.Generator().manual_seed(0)).bincount(minlength=4) / 4_000
+    assert shares[[0, 2]].tolist() == [0, 0]
+    assert shares[1].item() == pytest.approx(0.625, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"speaker": "t5"}, "there is no speaker 't5'"),
+        ({"candidates": 0}, "from 1 to 200"),
+        ({"speaker": "grammar", "model": "folder"}, "takes no model"),
+    ],
+)
+def test_impossible_settings_are_refused(fork, westward, settings, message):
+    with pytest.raises(InputError, match=message):
+        speak(westward(""), fork, **settings)
