@@ -16,11 +16,12 @@ from typing import Any
 
 import numpy as np
 
+from detector.training.pipeline import train as train_detector
 from navcore.formats.scenes import SceneFolder
 from navcore.formats.tasks import read_tasks
 from navcore.metrics import METRICS, score_walks
 from navcore.tasks import Task
-from speaker.api import AUDIENCES, follow, rerank, sample_routes, speak, train_listeners, train_speaker
+from speaker.api import AUDIENCES, Weights, follow, rerank, sample_routes, speak, train_listeners, train_speaker
 from speaker.audiences import find_audience
 from speaker.evaluation import gains, interval, judged, line_ups, random_walk
 from speaker.listeners.architectures import load_listeners
@@ -56,14 +57,17 @@ class Accuracy:
     def __init__(self, work: Path) -> None:
         self.work, self.data = work, _data()
         self.scenes = _scenes(self.data)
-        self.training = read_tasks(self.data / "r2r/R2R_train.json")
+        tasks = read_tasks(self.data / "r2r/R2R_train.json")
+        kept_back = set(random.Random(1).sample(sorted({task.path_id for task in tasks}), 300))
+        self.training = [task for task in tasks if task.path_id not in kept_back]
+        self.held_out = [task for task in tasks if task.path_id in kept_back]
         self.unseen = read_tasks(self.data / "r2r/R2R_val_unseen.json")
         self.t5 = read_tasks(self.data / "hear/speaker_candidates.json")
         self.half = set(sorted({task.scan for task in self.training})[::2])
 
     def following(self) -> Iterator[Row]:
         yield from self._train("ensemble", train_listeners, self.training)
-        yield from self._train("blind", train_listeners, _blinded(self.training), members=3, epochs=3)
+        yield from self._train("blind", train_listeners, _blinded(self.training), members=3, epochs=3, mentions=False)
         tasks, rng = self.unseen, random.Random(0)
 
         def walks(tasks: Sequence[Task], model: Path | None, count: int | None = None) -> list[list[str]]:
@@ -79,16 +83,22 @@ class Accuracy:
             scores = dict(zip(METRICS, score_walks(self.scenes, tasks, walked).T, strict=True))
             measured = f"{_interval(scores['success'], tasks)}; nDTW {100 * scores['ndtw'].mean():.1f}"
             yield f"Success on val-unseen, {name}", measured, target
+        reached = score_walks(self.scenes, self.held_out, walks(self.held_out, self.work / "ensemble"))[:, 0]
+        yield "Success on held-out routes of the training scenes, ensemble", _interval(reached, self.held_out), ""
 
     def picking(self) -> Iterator[Row]:
         yield from self._train("ensemble", train_listeners, self.training)
-        rng = random.Random(0)
-        groups = rng.sample(line_ups(self.unseen, rng), 600)
-        results = rerank([task for group in groups for task in group], self.scenes, model=self.work / "ensemble")
-        picked = np.array([result.chosen for result in results]).reshape(len(groups), -1)
-        firsts = [group[0] for group in groups]
-        yield "Picking the human instruction of six, val-unseen", _interval(picked[:, -1], firsts), "75 or more"
-        yield "Picking its mirror instead", _interval(picked[:, 0], firsts), ""
+        yield from self._train("detector", train_detector, self.training)
+        for where, tasks in (("val-unseen", self.unseen), ("held-out routes", self.held_out)):
+            rng = random.Random(0)
+            groups = rng.sample(line_ups(tasks, rng), 400)
+            firsts, lined_up = [group[0] for group in groups], [task for group in groups for task in group]
+            for weight in (0, 3):
+                weights = Weights(detector=weight, detector_model=self.work / "detector")
+                results = rerank(lined_up, self.scenes, model=self.work / "ensemble", weights=weights)
+                picked = np.array([result.chosen for result in results]).reshape(len(groups), -1)
+                what = f"Picking the human instruction of six, {where}, detector weight {weight}"
+                yield what, f"{_interval(picked[:, -1], firsts)}; its mirror {100 * picked[:, 0].mean():.1f}", "75"
 
     def reranking(self) -> Iterator[Row]:
         yield from self._train_rivals()

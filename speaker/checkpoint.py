@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeVar
 from torch import nn
 
 from detector.files import read_tensors, write_tensors
+from detector.grounding.mentions import Mentions
 from navcore.errors import InputError, naming
 
 FORMAT = 1
@@ -20,6 +21,8 @@ Network = TypeVar("Network", bound=nn.Module)
 def save(folder: Path, kind: Kind, network: nn.Module, config: Any, training: dict[str, Any]) -> None:
     """`config` is the dataclass that builds the network; `training` says how it was made, for the record."""
     tensors = {name: tensor.half().contiguous() for name, tensor in network.state_dict().items()}
+    if isinstance(mentions := getattr(network, "mentions", None), Mentions) and len(mentions.keys):
+        tensors |= mentions.tensors()
     header = {"kind": kind, "format": FORMAT, "config": asdict(config), "training": training}
     write_tensors(folder / f"{kind}.safetensors", tensors, header)
 
@@ -45,6 +48,8 @@ def load(folder: Path | str | None, kind: Kind, build: Callable[[dict[str, Any]]
             raise InputError(f"has format {header.get('format')}, and this version reads format {FORMAT}")
         try:
             network = build(header["config"])
+            if "mentions.keys" in tensors:
+                network.mentions = Mentions.taken_from(tensors)  # type: ignore[assignment]
             network.load_state_dict(tensors)
         except (KeyError, TypeError, ValueError, RuntimeError):
             raise InputError("has weights that do not match its configuration") from None

@@ -5,17 +5,20 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
+from itertools import zip_longest
 
 import numpy as np
 from numpy.typing import NDArray
+from torch import Tensor, from_numpy
 
 from detector.language.actions import Action
 from detector.language.landmarks import LANDMARKS
 from detector.routes import Route
+from navcore.scenes import Scene
 
 PLACES = 2  # mentions are kept for each viewpoint, and for each way of leaving it
 SPREAD = 1.2  # viewpoints, between where an action stands in its instruction and where it is guessed to apply
+AS_IF_UNSEEN = 0.25  # the share of instructions that train without mentions, as instructions in a new scene run
 _COLUMN = {name: column for column, name in enumerate(LANDMARKS)}
 
 
@@ -47,7 +50,8 @@ class Mentions:
             for keys, row in zip(_keys(route), counts, strict=True):
                 for key in keys:
                     sums[key] += row
-        return cls(np.array(list(sums)), np.stack(list(sums.values())).clip(0, 60_000).astype(np.float16))
+        counts = np.reshape(list(sums.values()), (-1, len(LANDMARKS) + 1))
+        return cls(np.array(list(sums), np.int64), counts.clip(0, 60_000).astype(np.float16))
 
     @cached_property
     def _rows(self) -> dict[int, NDArray[np.float16]]:
@@ -58,23 +62,40 @@ class Mentions:
 
         A training route passes its `own` tally, which is left out, so that it meets the table as a new route would.
         """
-        counts = np.zeros((len(route.steps), len(LANDMARKS) + 1, PLACES), np.float32)
-        for at, keys in enumerate(_keys(route) if len(self.keys) else ()):
-            for place, key in enumerate(keys):
+        return self.rates(_keys(route), 0 if own is None else own[..., None])
+
+    def rates(self, keys: Sequence[tuple[int, int]], less: NDArray[np.float32] | int = 0) -> NDArray[np.float16]:
+        """As `along`, for any results of `way_keys`."""
+        counts = np.zeros((len(keys), self.counts.shape[1], PLACES), np.float32)
+        for at, both in enumerate(keys if len(self.keys) else ()):
+            for place, key in enumerate(both):
                 counts[at, :, place] = self._rows.get(key, 0)
-        if own is not None:
-            counts = np.where(counts - own[..., None] > 0.02, counts - own[..., None], 0)
+        counts = np.where(counts - less > 0.02, counts - less, 0)
         heard = counts[:, -1:]
         return np.concatenate([np.sqrt(counts[:, :-1] / (heard + 2)), heard / (heard + 6)], 1).astype(np.float16)
 
+    def tensors(self) -> dict[str, Tensor]:
+        return {"mentions.keys": from_numpy(self.keys), "mentions.counts": from_numpy(self.counts)}
+
+    @classmethod
+    def taken_from(cls, tensors: dict[str, Tensor]) -> "Mentions":
+        return cls(tensors.pop("mentions.keys").numpy(), tensors.pop("mentions.counts").numpy())
+
+
+def way_keys(scene: Scene, here: int, there: int | None) -> tuple[int, int]:
+    """Of a viewpoint, and of leaving it for another or, given None, of stopping at it."""
+    name = _name(scene, here)
+    return _hashed(name), _hashed(f"{name}>{'' if there is None else _name(scene, there)}")
+
 
 def _keys(route: Route) -> list[tuple[int, int]]:
+    return [way_keys(route.scene, *way) for way in zip_longest(route.steps, route.steps[1:])]
+
+
+def _name(scene: Scene, step: int) -> str:
     """Positions are part of a key, so that two labs' scenes named "house" are not taken for one."""
-    names = [
-        f"{route.scene.name}/{name}/{x:.1f}/{y:.1f}"
-        for name, (x, y, _) in zip(route.viewpoints, route.positions.tolist(), strict=True)
-    ]
-    return [(_hashed(here), _hashed(f"{here}>{there}")) for here, there in pairwise([*names, ""])]
+    x, y, _ = scene.positions[step].tolist()
+    return f"{scene.name}/{scene.viewpoints[step]}/{x:.1f}/{y:.1f}"
 
 
 def _hashed(name: str) -> int:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from safetensors.torch import save
-from torch import Tensor, from_numpy
+from torch import Tensor
 
 from detector.calibration import Calibration
 from detector.files import read_tensors, write_tensors
@@ -61,15 +61,11 @@ class Checkpoint:
                 raise InputError("was trained with another vocabulary of landmarks and directions; train it again")
             try:
                 network = Network(NetworkConfig(**header["network"]))
-                mentions = Mentions(tensors.pop("mentions.keys").numpy(), tensors.pop("mentions.counts").numpy())
+                mentions = Mentions.taken_from(tensors)
                 network.load_state_dict(tensors)
                 return cls(network.eval(), mentions, Calibration(**header["calibration"]), header["training"])
             except (KeyError, TypeError, RuntimeError):
                 raise InputError("has weights that do not match its configuration") from None
 
     def _tensors(self) -> dict[str, Tensor]:
-        mentions = {
-            "mentions.keys": from_numpy(self.mentions.keys),
-            "mentions.counts": from_numpy(self.mentions.counts),
-        }
-        return {name: tensor.cpu() for name, tensor in self.network.state_dict().items()} | mentions
+        return {name: tensor.cpu() for name, tensor in self.network.state_dict().items()} | self.mentions.tensors()

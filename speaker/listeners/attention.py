@@ -45,7 +45,8 @@ class AttentionListeners(Listeners):
         attention = (query @ keys + nearness + padding).softmax(-1)  # (..., words)
         intent = self.intent(torch.cat([hidden, attention @ words], -1)).relu()
         wanted, trust = self.wanted(intent).split([self.config.width, 2], -1)
-        seen = 4 * (view.named * attention[..., None, :]).sum(-1)
+        named = view.named if view.recalled is None else view.named + view.recalled
+        seen = 4 * (named * attention[..., None, :]).sum(-1)
         scores = (options * wanted[..., None, :]).sum(-1) + seen * trust[..., :1]
         scores = scores + pad(seen[..., :1] * trust[..., 1:], (0, seen.shape[-1] - 1))
         return (scores + view.barred).log_softmax(-1), (options, intent, hidden, (attention * places).sum(-1, True))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from detector.grounding.mentions import Mentions
 from speaker.listeners.layers import Linear, Reader
 from speaker.listeners.text import Texts, Unit, encode
 from speaker.listeners.walkers import GEOMETRY_SIZE, View
@@ -22,6 +23,7 @@ class ListenerConfig:
     landmarks: Sequence[str]
     members: int = 10
     seed: int = 0
+    mentions: bool = False
     width: int = 48
     components: int = 20  # of the summary of what is at a viewpoint
     dropout: float = 0.15
@@ -35,6 +37,7 @@ class Listeners(nn.Module):
         self.config, self.vocabulary = config, Vocabulary(config.tokens)
         self.columns = {name: column for column, name in enumerate(config.landmarks)}
         self.generators = [generator("member", config.seed, member) for member in range(config.members)]
+        self.mentions = Mentions()
         self.register_buffer("basis", torch.zeros(len(config.landmarks) + 1, config.components))
         self.reader = Reader(self.generators, len(config.tokens), config.width, config.dropout)
         self.option = Linear(self.generators, GEOMETRY_SIZE + 2 * config.components, config.width, 1.4)

@@ -14,7 +14,7 @@ from speaker.listeners.network import ListenerConfig, Listeners, Tensors
 from speaker.listeners.text import Texts, action_units
 from speaker.listeners.walkers import View, chosen
 
-MATCHES = 6
+MATCHES = 6  # for what is seen, and as many for what is recalled
 NEVER = -40.0  # a log-probability; finite, so that gradients stay so
 
 
@@ -23,20 +23,21 @@ class PointerListeners(Listeners):
 
     def __init__(self, config: ListenerConfig) -> None:
         super().__init__(config)
+        self.matches = MATCHES * (1 + config.mentions)
         self.mix = Linear(self.generators, 2 * config.width, config.width, 1.4)
         # Each action weighs an option three times: to take it, to be finished by it, and to be passed over after it.
-        self.heads = Linear(self.generators, config.width, 3 * (config.width + MATCHES), 0.2)
+        self.heads = Linear(self.generators, config.width, 3 * (config.width + self.matches), 0.2)
 
     def read(self, texts: Texts) -> tuple[Tensors, Tensor]:
         width = self.config.width
         heads = self.heads(self.mix(self.reader(texts)).relu())  # (members, instructions, units, ·)
-        take, leave, take_match, leave_match = heads.split([width, 2 * width, MATCHES, 2 * MATCHES], -1)
+        take, leave, take_match, leave_match = heads.split([width, 2 * width, self.matches, 2 * self.matches], -1)
         members, count, units = heads.shape[:3]
         memory = (
             take.transpose(2, 3).contiguous(),  # (members, instructions, width, units)
             take_match.permute(3, 0, 1, 2).contiguous()[:, :, :, None, None],
             leave.reshape(members, count, 2 * units, width).transpose(2, 3).contiguous(),
-            leave_match.reshape(members, count, 1, units, 2, MATCHES).contiguous(),
+            leave_match.reshape(members, count, 1, units, 2, self.matches).contiguous(),
             ~texts.real[:, None] * NEVER,  # (instructions, 1, units)
             pad(~texts.real[:, 1:], (0, 1), value=True)[:, None, :, None] * NEVER,  # the last unit is never left
         )
@@ -46,7 +47,7 @@ class PointerListeners(Listeners):
         take, take_match = memory[:2]
         options = self.option(view.features).relu()  # (..., options, width)
         joint = (options.flatten(2, 3) @ take).unflatten(2, options.shape[2:4])  # (..., options, units)
-        matches = _matches(view.named)
+        matches = _matches(view.named) + ([] if view.recalled is None else _matches(view.recalled))
         for match, weight in zip(matches, take_match, strict=True):
             joint = torch.addcmul(joint, match, weight)
         joint = joint + state[..., None, :]

@@ -2,25 +2,31 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from detector.grounding.grounder import Grounder
+from detector.grounding.mentions import AS_IF_UNSEEN, Mentions, tally
+from detector.language.actions import find_actions
 from detector.language.landmarks import LANDMARKS
 from detector.progress import Progress, silent
+from detector.routes import Route
 from navcore.errors import InputError
 from navcore.scenes import Scene
 from navcore.tasks import Task
 from speaker import checkpoint
 from speaker.listeners.architectures import ARCHITECTURES
 from speaker.listeners.network import ListenerConfig, Listeners
-from speaker.listeners.text import Texts, Unit, encode
+from speaker.listeners.text import LONGEST, Texts, Unit, encode
 from speaker.listeners.walkers import Outlook, Walkers
 from speaker.listeners.world import World
-from speaker.seeds import generator
+from speaker.seeds import derived, generator
 from speaker.sights import LabelsFirst
 from speaker.training import Schedule, fit, seeded, usable
 from speaker.vocabulary import END, UNKNOWN, Vocabulary
@@ -28,6 +34,7 @@ from speaker.vocabulary import END, UNKNOWN, Vocabulary
 SCHEDULE = Schedule(steps=2_100, learning_rate=8e-3, weight_decay=0.25)
 SHARE = 0.9  # of the instructions, for each member
 MOST_MEMBERS = 50
+FOLDS = 8
 BLUR = 0.35  # noise on what a viewpoint shows, without which listeners learn their scenes by heart
 UNKNOWN_TOKENS = 0.1  # hidden at random, so that unknown words are no surprise
 ROOMLESS_BATCHES = 0.25  # shown no rooms, as many real viewpoints have none
@@ -42,11 +49,15 @@ def train_listeners(
     architecture: str = "pointer",
     epochs: int | None = None,
     seed: int = 0,
+    mentions: bool = True,
     grounder: Grounder | None = None,
     progress: Progress = silent,
     left_out: Callable[[str], object] = lambda fault: None,
 ) -> Listeners:
-    """Train an ensemble, and write it to the folder `out`."""
+    """Train an ensemble, and write it to the folder `out`.
+
+    With `mentions`, it remembers what the instructions named at each viewpoint, which fills gaps in labels.
+    """
     if not 1 <= members <= MOST_MEMBERS:
         raise InputError(f"an ensemble has 1 to {MOST_MEMBERS} listeners, not {members}")
     if architecture not in ARCHITECTURES:
@@ -60,11 +71,13 @@ def train_listeners(
         units.append(ARCHITECTURES[architecture].units(task.instruction))
         progress("Reading instructions", done, len(tasks))
     vocabulary = Vocabulary.of(token for text in units for unit in text for token in unit.tokens)
-    config = ListenerConfig(architecture, vocabulary.tokens, LANDMARKS, members, seed)
+    config = ListenerConfig(architecture, vocabulary.tokens, LANDMARKS, members, seed, mentions)
     with seeded(seed):
         listeners = ARCHITECTURES[architecture](config)
         listeners.basis.copy_(_principal_components(world.presence, config.components))
         lessons = _Lessons(listeners, world, tasks, units)
+        if mentions:
+            listeners.mentions = lessons.remember(tasks)
         record = fit(listeners, lessons.loss, lessons.sizes, schedule, progress)
     checkpoint.save(out, "listeners", listeners, config, record)
     return listeners
@@ -93,7 +106,21 @@ class _Lessons:
             Outlook.of(presence, world.is_room, listeners.basis)
             for presence in (world.presence, world.presence * ~world.is_room)
         ]
+        self.folds = torch.zeros(len(tasks), dtype=torch.long)
         self.sizes = [(len(choices), len(text)) for choices, text in zip(self.choices, units, strict=True)]
+
+    def remember(self, tasks: Sequence[Task]) -> Mentions:
+        """Each instruction is then learnt with the mentions of other routes alone, or with none as in a new scene."""
+        tallies: list[list[tuple[Route, NDArray[np.float32]]]] = [[] for _ in range(FOLDS)]
+        for number, task in enumerate(tasks):
+            scene, fold = self.world.scenes[task.scan], derived(task.scan, task.path) % FOLDS
+            route = Route(scene, scene.walk(task.path), task.heading)
+            tallies[fold].append((route, tally(route, [find_actions(task.instruction[:LONGEST])])))
+            self.folds[number] = fold
+        others = [Mentions.of(chain(*tallies[:fold], *tallies[fold + 1 :])) for fold in range(FOLDS)]
+        recalled = self.world.recall([*others, Mentions()])
+        self.outlooks = [outlook._replace(recalled=recalled) for outlook in self.outlooks]
+        return Mentions.of(chain(*tallies))
 
     def loss(self, batch: list[int]) -> Tensor:
         listeners = self.listeners
@@ -102,6 +129,9 @@ class _Lessons:
         tokens = torch.where(flipped, self.mirror[texts.tokens], texts.tokens)
         tokens = tokens.masked_fill((torch.rand(tokens.shape) < UNKNOWN_TOKENS) & (tokens > END), UNKNOWN)
         outlook = self.outlooks[int(torch.rand(()) < ROOMLESS_BATCHES)]
+        if outlook.recalled is not None:
+            folds = self.folds[batch].masked_fill(torch.rand(len(batch)) < AS_IF_UNSEEN, FOLDS)
+            outlook = outlook._replace(memory=folds[:, None])
         outlook = outlook._replace(summary=outlook.summary + BLUR * torch.randn_like(outlook.summary))
         starts, headings = self.starts[batch].view(1, -1, 1), self.headings[batch].view(1, -1, 1)
         walkers = Walkers(self.world, outlook, starts, headings, 1.0 - 2 * flipped.view(1, -1, 1))

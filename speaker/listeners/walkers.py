@@ -22,6 +22,8 @@ class Outlook(NamedTuple):
     summary: Tensor  # (viewpoints, components)
     rooms: Tensor  # (viewpoints, rooms), of unit length or zero
     objects: Tensor  # (viewpoints, objects), likewise
+    recalled: Tensor | None = None  # from World.recall
+    memory: Tensor | int = 0  # (instructions, 1): which of those each instruction is followed with
 
     @classmethod
     def of(cls, presence: Tensor, is_room: Tensor, basis: Tensor) -> "Outlook":
@@ -32,6 +34,7 @@ class Outlook(NamedTuple):
 class View(NamedTuple):
     features: Tensor  # (..., options, GEOMETRY_SIZE + 2 * components); option 0 is to stop
     named: Tensor  # (..., options, units): how plainly the landmark that each unit of the text names is at the option
+    recalled: Tensor | None  # likewise: how often training instructions named it on taking the option
     barred: Tensor  # (..., options): very negative for padding, else 0
 
 
@@ -100,7 +103,12 @@ class Walkers:
             summary[..., :1, :].expand_as(summary),
         ]
         named = outlook.presence.take(options[..., None] * outlook.presence.shape[1] + landmarks[:, None, None, :])
-        return View(torch.cat(features, -1), named, ~real * -1e4)
+        recalled = None
+        if outlook.recalled is not None:
+            _, viewpoints, widest, columns = outlook.recalled.shape
+            ways = ((outlook.memory * viewpoints + at) * widest)[..., None] + slots
+            recalled = outlook.recalled.take(ways[..., None] * columns + landmarks[:, None, None, :]).float()
+        return View(torch.cat(features, -1), named, recalled, ~real * -1e4)
 
     def move(self, choice: Tensor) -> None:
         """Take one of the options last looked at. A walker that has stopped stays where it is."""

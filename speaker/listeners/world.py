@@ -5,8 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from detector.grounding.grounder import Grounder
+from detector.grounding.mentions import Mentions, way_keys
 from detector.language.landmarks import ROOMS
 from detector.progress import Progress, silent
 from navcore.scenes import Scene
@@ -43,6 +45,22 @@ class World:
         # (viewpoints, landmarks + 1); the last column is for words that name no landmark
         self.presence = torch.from_numpy(in_columns(seen, (*landmarks, "")))
         self.is_room = torch.tensor([name in ROOMS for name in (*landmarks, "")])
+
+    def recall(self, memories: Sequence[Mentions]) -> Tensor:
+        """(memories, viewpoints, options, landmarks + 1): how often each landmark was named on taking each option."""
+        real = torch.arange(self.options.shape[1]) < self.counts[:, None]
+        keys = [
+            way_keys(scene, here, there)
+            for scene in self.scenes.values()
+            for here, near in enumerate(scene.links)
+            for there in (None, *near)
+        ]
+        recalled = torch.zeros(len(memories), *real.shape, self.presence.shape[1], dtype=torch.float16)
+        for table, mentions in zip(recalled, memories, strict=True):
+            at_place, on_way = torch.from_numpy(mentions.rates(keys)).unbind(-1)
+            table[real] = at_place[self.counts.cumsum(0) - self.counts][self.options[real]] + on_way
+        recalled[..., -1] = 0
+        return recalled
 
     def start(self, task: Task) -> int:
         return self.first[task.scan] + self.scenes[task.scan].index[task.path[0]]

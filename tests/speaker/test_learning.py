@@ -7,12 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from detector.files import read_tensors, write_tensors
+from detector.language.landmarks import LANDMARKS
 from detector.model.checkpoint import DEFAULT_FOLDER as DETECTOR_FOLDER
 from navcore.errors import InputError
 from speaker.api import follow, speak, train_listeners, train_speaker
 from speaker.checkpoint import DEFAULT_FOLDER
 from speaker.listeners.architectures import ARCHITECTURES, load_listeners
 from speaker.listeners.training import shares
+from speaker.listeners.world import World
+from speaker.sights import LabelsFirst
 from speaker.vocabulary import mirrored
 
 
@@ -28,6 +31,16 @@ def lessons(westward):
 def test_listeners_learn_what_words_mean_from_routes_alone(fork, lessons, tmp_path, architecture):
     train_listeners(lessons, fork, tmp_path, members=2, architecture=architecture, epochs=60)
     assert follow(lessons[:2], fork, model=tmp_path, walks=None) == [[list(task.path)] for task in lessons[:2]]
+
+
+def test_listeners_remember_on_which_way_a_landmark_was_named_and_only_in_that_scene(fork, lessons, tmp_path):
+    train_listeners([replace(lessons[0], instruction="Go. Stop by the bathtub.")] * 4, fork, tmp_path, epochs=1)
+    mentions, scene = load_listeners(tmp_path).mentions, fork["fork"]
+    world = World(fork | {"twin": replace(scene, name="twin")}, LANDMARKS, LabelsFirst())
+    bathtub = world.recall([mentions])[0, :, :, LANDMARKS.index("bathtub")]
+    _, back, west, east = bathtub[scene.index["junction"]].tolist()
+    assert west > back > east == 0
+    assert not bathtub[world.first["twin"] :].any()
 
 
 def test_the_speaker_learns_to_say_each_route_s_own_words(fork, lessons, tmp_path):

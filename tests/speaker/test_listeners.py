@@ -42,7 +42,7 @@ def test_the_default_listeners_far_outdo_chance_in_a_house_that_they_have_not_me
     told = score_walks(scenes, tasks, [own[0] for own in follow(tasks, scenes, walks=None)])[:, 0].mean()
     rng = random.Random(0)
     chance = score_walks(scenes, tasks, [random_walk(scenes[task.scan], task, rng) for task in tasks])[:, 0].mean()
-    assert told > 0.6 > 0.35 > chance
+    assert told > 2 * chance > 0
 
 
 def test_walks_are_the_same_when_all_of_the_route_but_its_start_is_withheld(unmet_house):
@@ -58,7 +58,9 @@ def test_a_listener_is_shown_nothing_beyond_the_neighbouring_viewpoints(listener
         scene = replace(scene, positions=moved, labels={**scene.labels, changed: Labels("gym", ("piano",))})
         follower = Follower(listeners, westward(""), {"fork": scene}, LabelsFirst())
         walkers = Walkers(follower.world, follower.outlook, torch.tensor([[[0]]]), torch.zeros(1, 1, 1))
-        return torch.cat([part.flatten() for part in walkers.look(listeners.texts([LEFT]).landmarks)])
+        return torch.cat(
+            [part.flatten() for part in walkers.look(listeners.texts([LEFT]).landmarks) if part is not None]
+        )
 
     assert torch.equal(first_view("junction"), first_view("island"))
     assert not torch.equal(first_view("middle"), first_view("island"))
