@@ -6,11 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit
 
-from detector.metrics import macro_f1
 from navcore.errors import InputError
 
 THRESHOLDS = np.linspace(0.05, 0.9, 86)
-SMOOTHING = 0.05  # F1 is jagged on a small set, so the threshold is chosen on a blurred curve
 
 
 @dataclass(frozen=True)
@@ -18,6 +16,7 @@ class Calibration:
     slope: float = 1.0
     bias: float = 0.0
     extrinsic_slope: float = 0.0  # how much more to believe a phrase that looks surplus than one that looks wrong
+    intrinsic_slope: float = 1.0
     intrinsic_bias: float = 0.0
     threshold: float = 0.5
 
@@ -25,7 +24,7 @@ class Calibration:
         return expit(_inputs(scores, intrinsic) @ [self.slope, self.bias, self.extrinsic_slope])
 
     def intrinsic_probability(self, intrinsic: float) -> float:
-        return float(expit(intrinsic + self.intrinsic_bias))
+        return float(expit(self.intrinsic_slope * intrinsic + self.intrinsic_bias))
 
     @classmethod
     def fit(cls, scores: NDArray, intrinsic: NDArray, wrong: NDArray, replaced: NDArray) -> "Calibration":
@@ -33,12 +32,20 @@ class Calibration:
         if wrong.all() or not wrong.any():
             raise InputError("calibration needs both correct and hallucinated spans")
         slope, bias, extrinsic = _logistic(_inputs(scores, intrinsic), wrong, penalties=[0.1, 0.01, 1.0]).tolist()
-        (shift,) = _logistic(np.ones((wrong.sum(), 1)), replaced[wrong], [1.0], offset=intrinsic[wrong]).tolist()
-        fitted = cls(slope, bias, extrinsic, shift)
-        probabilities = fitted.probability(scores, intrinsic)
-        curve = [macro_f1(wrong, probabilities >= threshold) for threshold in THRESHOLDS]
-        blur = np.exp(-0.5 * ((THRESHOLDS - THRESHOLDS[:, None]) / SMOOTHING) ** 2)
-        return replace(fitted, threshold=round(float(THRESHOLDS[(blur @ curve / blur.sum(1)).argmax()]), 2))
+        odds = intrinsic[wrong]
+        tilt, shift = _logistic(np.stack([odds, np.ones_like(odds)], 1), replaced[wrong], [1.0, 1.0], odds).tolist()
+        fitted = cls(slope, bias, extrinsic, 1 + tilt, shift)
+        return replace(fitted, threshold=_best_threshold(fitted.probability(scores, intrinsic)))
+
+
+def _best_threshold(probabilities: NDArray) -> float:
+    """By the macro-F1 that the probabilities lead one to expect. On a small set, the observed one is too jagged."""
+    flagged = probabilities >= THRESHOLDS[:, None]
+    expected = sum(
+        (said @ chances) / (said.sum(1) + chances.sum())
+        for said, chances in ((flagged, probabilities), (~flagged, 1 - probabilities))
+    )
+    return round(float(THRESHOLDS[np.argmax(expected)]), 2)
 
 
 def _inputs(scores: ArrayLike, intrinsic: ArrayLike) -> NDArray[np.float64]:
