@@ -13,10 +13,10 @@ _ORDINALS = ("first", "second", "third")
 _CALLED_BY_FAMILY = ("dining table", "coffee table", "armchair", "bunk bed", "front door", "entryway", "family room")
 
 
-def describe(route: Route, objects: Sequence[Placed], rng: random.Random) -> str:
-    """One of the many true things that could be said."""
+def describe(route: Route, objects: Sequence[Placed], rng: random.Random, *, thorough: bool = False) -> str:
+    """One of the many true things that could be said. Unless `thorough`, it may leave out turns, as people do."""
     sentences: list[list[str]] = []
-    for clause in _Writer(Surroundings(route, objects), rng).clauses():
+    for clause in _Writer(Surroundings(route, objects), rng, thorough).clauses():
         if sentences and rng.random() < (0.6, 0.25, 0.0)[len(sentences[-1]) - 1]:
             sentences[-1].append(rng.choice((" and ", " and ", ", then ", ", ")) + clause)
         else:
@@ -25,9 +25,9 @@ def describe(route: Route, objects: Sequence[Placed], rng: random.Random) -> str
 
 
 class _Writer:
-    def __init__(self, facts: Surroundings, rng: random.Random) -> None:
+    def __init__(self, facts: Surroundings, rng: random.Random, thorough: bool) -> None:
         self.facts, self.route, self.rooms, self.rng = facts, facts.route, facts.rooms, rng
-        self.detail = rng.uniform(0.45, 1.3)  # some speakers are terse and some thorough
+        self.thorough, self.detail = thorough, rng.uniform(1.0 if thorough else 0.45, 1.3)
         self.named: set[str] = set()
 
     def clauses(self) -> Iterator[str]:
@@ -46,12 +46,12 @@ class _Writer:
             else:
                 yield self._any(f"start with {self._the(seen.name)} {seen.side}", f"start by {self._the(seen.name)}")
         elif self._often(0.12):
-            yield f"{self._any('start in', 'from')} {self._the(self.rooms[0])}"
+            yield f"{self._any('start in', *self._loosely('from'))} {self._the(self.rooms[0])}"
 
     def _turn(self, at: int) -> str | None:
         turns, angle = self.route.turns, self.route.turns[at]
         if abs(angle) > BACK or (at == 0 and abs(angle) > 2.1 and self.rng.random() < 0.5):
-            return self._any(*["turn around"] * 8, f"turn {hand(angle)}", "")
+            return self._any(*["turn around"] * 8, f"turn {hand(angle)}", *self._loosely(""))
         if abs(angle) < SLIGHT:
             return (
                 self._any("go straight", "walk straight", "walk forward") if self._often(0.12 if at else 0.35) else None
@@ -86,10 +86,13 @@ class _Writer:
                     f"{verb} the stairs",
                     f"take the stairs {way}",
                     f"{walk} to the stairs and go {way}",
+                    f"{walk} to the {'bottom' if climbs[at] > 0 else 'top'} of the stairs and go {way}",
                 )
             return
         if here == there or (at == 0 and self.rng.random() < 0.3):
             yield from self._crossing(at, walk)
+        elif at and self.rooms[at - 1] != here != "stairs" and self._often(0.3):  # in and out in one step
+            yield f"{self._any('cross', 'cross', f'{walk} across', f'{walk} through')} {self._the(here)}"
         if self._often(0.4 if here == there else 0.22):
             yield from self._by_landmark(at, walk)
         if here != there and "stairs" not in (here, there):
@@ -126,7 +129,7 @@ class _Writer:
             verb = self._any(*[f"{walk} past"] * 6, "pass", "pass", f"{walk} by", f"{walk} along")
             if self.route.turns[at + 1] * one.angle > 0.6 and self.rng.random() < 0.4:
                 verb = f"{walk} around"
-            if self.rng.random() < 0.2 and (other := self._choose(passed)):
+            if not self.thorough and self.rng.random() < 0.2 and (other := self._choose(passed)):
                 verb = f"{walk} between" if one.angle * other.angle < 0 and self.rng.random() < 0.5 else verb
                 yield f"{verb} {name} and {self._the(other.name)}"
             else:
@@ -134,10 +137,9 @@ class _Writer:
                     f"keep {name} {side}",
                     f"{walk} with {name} {side}",
                     f"{walk} to the {hand(-one.angle)} of {name}",
+                    *self._loosely(f"{verb} {name} on the wall", f"{self._any('pass', walk)} behind {name}"),
                 )
-                yield self._any(
-                    *[f"{verb} {name}"] * 10, *[f"{verb} {name} {side}"] * 5, *rarer, f"{verb} {name} on the wall"
-                )
+                yield self._any(*[f"{verb} {name}"] * 10, *[f"{verb} {name} {side}"] * 5, *rarer)
         elif one := self._choose(self.facts.approached(at)):
             yield f"{walk} {self._any('towards', 'toward', 'to')} {self._the(one.name)}"
         elif at == 0 and (
@@ -181,10 +183,10 @@ class _Writer:
                 relation, link = rng.choice((("between", "and"), ("by", "and"), ("by", "next to")))
                 return f"{stop} {relation} {name} {link} {self._the(other.name)}"
             rarer = f"in {room} by {name}", f"by {name} in {room}", f"with {name} {seen.side}", f"when you reach {name}"
-            rarest = f"at the {self._any('end', 'foot')} of {name}", f"behind {name}", f"by {name} {seen.side}"
+            loose = self._loosely(f"at the {self._any('end', 'foot')} of {name}", f"behind {name}")
             by = f"{self._any('by', 'next to', 'near', 'beside', 'at')} {name}"
             facing = [f"in front of {name}"] * (6 if abs(seen.angle) < SQUARE else 2)
-            return f"{stop} {self._any(*[by] * 11, *facing, *rarer, self._any(*rarest))}"
+            return f"{stop} {self._any(*[by] * 11, *facing, *rarer, self._any(*loose, f'by {name} {seen.side}'))}"
         if rng.random() < 0.4 and (beside := self._choose(self.facts.side_rooms(last))):
             name = self._the(beside.name)
             places = f"outside {name}", f"at the door to {name}", f"by {name} door", f"in front of {name}"
@@ -197,9 +199,9 @@ class _Writer:
                 f"just inside {room}",
                 "just inside",
             )
-            return f"{stop} {self._any(*doorways, f'just outside {self._the(self.rooms[-2])}')}"
+            return f"{stop} {self._any(*doorways, *self._loosely(f'just outside {self._the(self.rooms[-2])}'))}"
         within = f"{'on' if self.rooms[-1] == 'stairs' else 'in'} {room}"
-        return f"{stop} {self._any(*[within] * 5, 'there', 'there', f'in the middle of {room}')}"
+        return f"{stop} {self._any(*[within] * 5, *self._loosely('there', 'there'), f'in the middle of {room}')}"
 
     def _place(self, at: int) -> str | None:
         if end := self.facts.flight_ended(at):
@@ -217,6 +219,10 @@ class _Writer:
     def _the(self, name: str) -> str:
         name = family(name) if name in _CALLED_BY_FAMILY and self.rng.random() < 0.3 else name
         return f"the {self._any(*[name] * 8, *SYNONYMS.get(name, [])[:2])}"
+
+    def _loosely(self, *wordings: str) -> tuple[str, ...]:
+        """Wordings that people use, but that are vague or do not suit every landmark."""
+        return () if self.thorough else wordings
 
     def _any(self, *wordings: str) -> str:
         return self.rng.choice(wordings)

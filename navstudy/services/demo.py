@@ -16,7 +16,7 @@ RESEARCHER = "demo"
 
 
 def ensure_demo(progress: Progress) -> tuple[Study, User]:
-    """Make the demo study unless the home has it. If the detector failed last time, it is tried again."""
+    """Make the demo studies unless the home has them. If the detector failed last time, it is tried again."""
     config = read_study_file(FOLDER / "study.toml")
     researcher = User.objects.filter(username=RESEARCHER).first() or ensure_user(RESEARCHER, admin=True)
     if study := Study.objects.filter(slug=config.slug).first():
@@ -27,4 +27,7 @@ def ensure_demo(progress: Progress) -> tuple[Study, User]:
     with transaction.atomic():
         import_tasks(read_tasks(FOLDER / "tasks.json"), config.tasks)
         import_tasks(read_tasks(FOLDER / "practice.json"), str(config.practice))
+        for name in ("base", "pragmatic"):
+            import_tasks(read_tasks(FOLDER / f"speakers/{name}.json"), f"linden {name} speaker")
+        studies.launch(studies.create_study(read_study_file(FOLDER / "speakers.toml"), researcher))
         return studies.launch(studies.create_study(config, researcher)), researcher

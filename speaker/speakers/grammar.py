@@ -48,21 +48,21 @@ class GrammarSpeaker:
     def candidates(self, steps: Sequence[int], heading: float, count: int, seed: int) -> list[str]:
         """Different instructions, as far as there are any. The grammar has no likeliest: the first is like the rest."""
         route, rng = Route(self.scene, steps, heading), random.Random(seed)
-        write = describe if self.knows_sides else describe_without_sides
         texts: dict[str, None] = {}
         for _ in range(ATTEMPTS * count):
-            texts[write(route, self.objects, rng)] = None
+            texts[instruct(route, self.objects, rng, sides=self.knows_sides)] = None
             if len(texts) == count:
                 break
         return (list(texts) * count)[:count]
 
 
-def describe_without_sides(route: Route, objects: Sequence[Placed], rng: random.Random) -> str:
-    """An instruction that does not say in which direction an object lies, which labels cannot tell."""
+def instruct(route: Route, objects: Sequence[Placed], rng: random.Random, *, sides: bool) -> str:
+    """Without `sides`, the instruction does not say in which direction an object lies, which labels cannot tell."""
     for _ in range(ATTEMPTS):
-        if not _places_an_object(text := describe(route, objects, rng)):
+        text = describe(route, objects, rng, thorough=True)
+        if sides or not _places_an_object(text):
             return text
-    return describe(route, (), rng)
+    return describe(route, (), rng, thorough=True)
 
 
 def _places_an_object(text: str) -> bool:

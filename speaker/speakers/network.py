@@ -44,8 +44,9 @@ class Speaker(nn.Module):
         self.encoder = nn.GRU(width, width // 2, batch_first=True, bidirectional=True)
         self.embedding = nn.Embedding(len(config.tokens), width)
         nn.init.normal_(self.embedding.weight, std=0.1)
-        self.decoder = nn.GRU(width, width, batch_first=True)
-        self.query = nn.Linear(width, width)
+        # The second layer reads what the first attended to, and so remembers how far along the route it has spoken.
+        self.decoders = nn.ModuleList(nn.GRU(size, width, batch_first=True) for size in (width, 2 * width))
+        self.queries = nn.ModuleList(nn.Linear(width, width) for _ in self.decoders)
         self.mix = nn.Linear(2 * width, width)
         self.copying = nn.Linear(width, 1)
         self.bias = nn.Parameter(torch.zeros(len(config.tokens)))
@@ -72,15 +73,22 @@ class Speaker(nn.Module):
         packed, last = self.encoder(pack_padded_sequence(steps, lengths, batch_first=True, enforce_sorted=False))
         steps = steps + pad_packed_sequence(packed, batch_first=True)[0]
         barred = (torch.arange(steps.shape[1]) >= lengths[:, None, None]) * -1e4
-        return Encoded(steps, sights[..., : len(self.config.landmarks)], barred), torch.cat([*last], -1)[None]
+        return Encoded(steps, sights[..., : len(self.config.landmarks)], barred), torch.cat([*last], -1).repeat(
+            len(self.decoders), 1, 1
+        )
 
     def decode(self, routes: Encoded, state: Tensor, words: Tensor) -> tuple[Tensor, Tensor]:
         """The logits of what follows each of `words`, (routes, words, tokens), and the state after them."""
-        hidden, state = self.decoder(self._thinned(3 * self.embedding(words)), state)
-        attention = (self.query(hidden) @ routes.steps.mT / 4 + routes.barred).softmax(-1)
-        mixed = self._thinned(self.mix(torch.cat([hidden, attention @ routes.steps], -1)).tanh())
+        given, states = self._thinned(3 * self.embedding(words)), []
+        for layer, (decoder, query) in enumerate(zip(self.decoders, self.queries, strict=True)):
+            hidden, after = decoder(given, state[layer, None])
+            hidden = hidden + given[..., : self.config.width] * (layer > 0)
+            attention = (query(hidden) @ routes.steps.mT / 4 + routes.barred).softmax(-1)
+            given = torch.cat([hidden, attention @ routes.steps], -1)
+            states.append(after)
+        mixed = self._thinned(self.mix(given).tanh())
         named = (3 * self.copying(mixed) * attention) @ (routes.presence @ self.names).clamp(max=1)
-        return nn.functional.linear(mixed, self.embedding.weight, self.bias) + named, state
+        return nn.functional.linear(mixed, self.embedding.weight, self.bias) + named, torch.cat(states)
 
     def surprise(self, routes: Sequence[Tensor], texts: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         """Each text's negative log-probability given its route, and its number of words."""

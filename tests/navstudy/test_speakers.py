@@ -52,7 +52,9 @@ def test_identical_candidates_show_a_pragmatic_gap_only_in_sample():
 
 
 def test_agreement_measures_correlation_bias_and_ranking():
-    routes = [[Instruction(2 * n, "", None, [n / 10]), Instruction(2 * n + 1, "", None, [n / 10 + 0.3])] for n in range(5)]
+    routes = [
+        [Instruction(2 * n, "", None, [n / 10]), Instruction(2 * n + 1, "", None, [n / 10 + 0.3])] for n in range(5)
+    ]
     found = agreement(routes, {each.id: each.mean + 0.1 for route in routes for each in route})
     assert [found[name].value for name in ("correlation", "bias", "ranking")] == pytest.approx([1, 0.1, 1])
     assert agreement(routes, {each.id: 0.5 for route in routes for each in route})["correlation"] is None
@@ -64,9 +66,14 @@ def test_generated_sets_hold_the_first_the_best_and_every_candidate_and_people_f
     candidates = core_tasks(Task.objects.filter(task_set__name=make_tasks(written)))
     order = generation.Order(unique("spoken"), 2, 0, human=make_tasks(ROUTES))
     tasks = generation.with_human(candidates, generation.human_instructions(order))
-    job = Job.objects.create(kind=Job.Kind.GENERATE, status=Job.Status.DONE, owner=make_researcher(), arguments=vars(order))
+    job = Job.objects.create(
+        kind=Job.Kind.GENERATE, status=Job.Status.DONE, owner=make_researcher(), arguments=vars(order)
+    )
     generation.store(job, tasks, [0.2, 0.6, 0.5, 0.5, 0.9, 0.1], speakers=4)
-    sets = {kind: [t.instr_id for t in TaskSet.objects.get(name=f"{order.name} {kind}").tasks.all()] for kind in generation.KINDS}
+    sets = {
+        kind: [t.instr_id for t in TaskSet.objects.get(name=f"{order.name} {kind}").tasks.all()]
+        for kind in generation.KINDS
+    }
     assert (sets["base"], sets["pragmatic"]) == (["route-0_0", "route-1_0"], ["route-0_1", "route-1_0"])
     assert sets["candidates"][4:] == ["route-0_human", "route-1_human"]
 
@@ -117,3 +124,10 @@ def test_reasons_outlive_a_rerun_of_the_same_detector_but_not_a_new_one(explaine
     for version, kept in (("v", True), ("w", False)):
         annotation.store_detections([(explained.id, explained.detection | {"version": version})])
         assert (Task.objects.get(id=explained.id).reasons is not None) is kept
+
+
+def test_the_form_offers_every_audience_that_the_speaker_has():
+    from navstudy.web.researcher.generate import OrderForm
+    from speaker.api import AUDIENCES
+
+    assert {name for name, _ in OrderForm().fields["audience"].choices} == {"", *AUDIENCES}

@@ -46,7 +46,12 @@ def test_each_speaker_writes_varied_sentences_that_listeners_can_follow(unmet_ho
     assert len({task.instr_id for task in spoken}) == 40
     assert len({task.instruction for task in spoken}) > 35
     assert all(re.fullmatch(r"([A-Z][A-Za-z ,]+\. ?)+", task.instruction) for task in spoken)
-    assert score_walks(scenes, spoken, [own[0] for own in follow(spoken, scenes, walks=None)])[:, 0].mean() > 0.5
+    misplaced = [replace(task, instruction=spoken[number - 5].instruction) for number, task in enumerate(spoken)]
+    told, misled = (
+        score_walks(scenes, tasks, [own[0] for own in follow(tasks, scenes, walks=None)])[:, 0].mean()
+        for tasks in (spoken, misplaced)
+    )
+    assert told > misled + 0.25
 
 
 def test_the_seed_changes_the_samples_and_not_the_greedy_candidate(fork, westward):

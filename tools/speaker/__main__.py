@@ -3,6 +3,7 @@
 import argparse
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from detector.progress import ProgressBars
@@ -16,7 +17,7 @@ SEEDS = range(2_000, 9_000)  # houses for evaluation take others
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tools.speaker", description="Train the default weights.")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
-    parser.add_argument("--houses", type=int, default=100)
+    parser.add_argument("--houses", type=int, default=200)
     parser.add_argument("--listener-epochs", type=int, default=4, metavar="N")
     parser.add_argument("--speaker-epochs", type=int, default=9, metavar="N")
     args = parser.parse_args()
@@ -27,7 +28,7 @@ def main() -> None:
             progress("Planning houses", done, args.houses)
         for train, tasks, epochs in (
             (train_speaker, corpus.spoken, args.speaker_epochs),
-            (train_listeners, corpus.heard, args.listener_epochs),
+            (partial(train_listeners, mentions=False), corpus.heard + corpus.spoken, args.listener_epochs),
         ):
             train(tasks, corpus.scenes, args.out, epochs=epochs, grounder=corpus.grounder, progress=progress)
 

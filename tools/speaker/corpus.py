@@ -1,15 +1,18 @@
 """Generated houses, with instructions from the grammar for the listeners and for the speaker."""
 
 import random
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from detector.language.grammar import describe
+from detector.language.landmarks import LANDMARKS, VAGUE, family
+from detector.language.phrases import find_phrases
+from detector.language.surroundings import Placed
 from detector.routes import Route
 from navcore.formats.scenes import SceneFolder
 from navcore.scenes import Scene
 from navcore.tasks import Task
-from speaker.speakers.grammar import describe_without_sides
+from speaker.speakers.grammar import ATTEMPTS, instruct
 from tools.houses.folder import write_seeded_house
 from tools.training.corpus import house_tasks, read_objects
 from tools.training.simulation import SimulatedGrounder, disguise, thin_labels
@@ -35,9 +38,18 @@ class Corpus:
             self.grounder.add(scene, objects, seed)
         elif seed % 8 == 1:
             thin_labels(scene, rng)
-        write = describe if has_pixels else describe_without_sides
         self.heard += tasks
-        self.spoken += [
-            replace(task, instruction=write(Route(scene, scene.walk(task.path), task.heading), objects, rng))
-            for task in tasks
-        ]
+        for task in tasks:
+            route = Route(scene, scene.walk(task.path), task.heading)
+            self.spoken.append(replace(task, instruction=_grounded(route, objects, rng, sides=has_pixels)))
+
+
+def _grounded(route: Route, objects: Sequence[Placed], rng: random.Random, *, sides: bool) -> str:
+    """The speaker sees only the lexicon's landmarks on the route. Taught to name others, it would make them up."""
+    known = [placed for placed in objects if placed.name in LANDMARKS]
+    rooms = {family(route.scene.labels[viewpoint].room or "") for viewpoint in route.viewpoints}
+    for _ in range(ATTEMPTS):
+        text = instruct(route, known, rng, sides=sides)
+        if all(family(p.meaning) in rooms or p.meaning in VAGUE for p in find_phrases(text) if p.kind == "room"):
+            break
+    return text

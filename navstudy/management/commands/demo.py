@@ -5,7 +5,7 @@ from navstudy.services.demo import ensure_demo
 
 
 class Command(serve.Command):
-    help = "Run the site with a ready study in the demo house."
+    help = "Run the site with two ready studies in the demo house."
 
     def introduce(self, port: int) -> None:
         with progress_bar("Preparing the demo house") as progress:
