@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from heapq import nlargest, nsmallest
 
 import torch
 from torch import Tensor
@@ -37,14 +38,15 @@ def imitation_losses(model: LanguageModel, batch: list[Continuation]) -> Iterato
 
 
 def pair_up(explanations: Sequence[Row]) -> list[tuple[str, str]]:
-    """The best tenth against the worst tenth, by the lower of the plain and the masked score.
+    """The best tenth against the worst tenth by the masked score, so that repeating the label earns nothing.
 
-    So repeating the right label earns nothing, and naming the wrong one is not hidden by the mask.
+    The best must score well as written too, or the mask would hide their naming the wrong label.
     """
-    scores = {one["explanation"]: min(one["pex"], one["masked"]) for one in explanations if one["explanation"]}
-    ranked = sorted(scores, key=lambda text: -scores[text])
-    count = min(math.ceil(EXTREMES * len(ranked)), len(ranked) // 2)
-    return [(best, worst) for best in ranked[:count] for worst in ranked[::-1][:count] if scores[best] > scores[worst]]
+    masked = {one["explanation"]: one["masked"] for one in explanations if one["explanation"]}
+    lower = {one["explanation"]: min(one["pex"], one["masked"]) for one in explanations if one["explanation"]}
+    count = math.ceil(EXTREMES * len(masked))
+    best, worst = nlargest(count, lower, lower.__getitem__), nsmallest(count, masked, masked.__getitem__)
+    return [(chosen, rejected) for chosen in best for rejected in worst if lower[chosen] > masked[rejected]]
 
 
 def train(run: Run) -> None:

@@ -36,7 +36,7 @@ class Settings:
     finetune_texts: int = _setting("finetune", 960, "the most texts to learn the task from")
     finetune_epochs: int = _setting("finetune", 1, "passes over those texts")
     finetune_rate: float = _setting("finetune", 5e-4, "the peak learning rate")
-    sample_texts: int = _setting("sample", 128, "the most training texts to explain")
+    sample_texts: int = _setting("sample", 400, "the most training texts to explain")
     samples: int = _setting("sample", 16, "explanations of each text, at temperatures 1.0 and 1.2 in turn")
     explanation_tokens: int = _setting("sample", 24, "explanations are cut to this length")
     mask: str = _setting("sample", "", "words to mask besides the labels, such as their synonyms, as A,B,C")
