@@ -2,8 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from types import SimpleNamespace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,6 @@ from navstudy.analysis.estimates import Estimate, estimate
 from navstudy.analysis.measures import SUCCESS
 from navstudy.analysis.observations import Observations
 from navstudy.services.choices import describe_choice, is_correct
-from navstudy.services.staging import Stage
 from navstudy.services.tasks import load_spans
 
 VERDICTS = {

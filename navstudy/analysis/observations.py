@@ -32,12 +32,23 @@ def observe(selection: Selection) -> Observations:
     ratings = []
     for trial in selection.trials().counted().values(*dict.fromkeys(fields)).iterator(2000):
         progress = trial.pop("progress")
-        trials.append(trial | {key: len(progress[key]) for key in ("opened", "reasons")} | {"choices": progress["choices"]})
+        trials.append(
+            trial | {key: len(progress[key]) for key in ("opened", "reasons")} | {"choices": progress["choices"]}
+        )
         ratings.append([progress["ratings"].get(question.id) for question in config.questions])
 
     # Read after the trials, so that a running study cannot gain a trial whose stimulus is missing here.
     shown = Stimulus.objects.filter(id__in=selection.trials().order_by().values("stimulus_id"))
-    columns = ["id", "condition__number", "task__scene_id", "task__path", "task__instruction", "highlights", "reasons", "gold"]
+    columns = [
+        "id",
+        "condition__number",
+        "task__scene_id",
+        "task__path",
+        "task__instruction",
+        "highlights",
+        "reasons",
+        "gold",
+    ]
     stimuli: dict[int, Any] = {row["id"]: row for row in shown.values(*columns)}
     routes: dict[tuple, int] = {}
     labels = {

@@ -34,7 +34,7 @@ def verify_entry(token: str, entry: Entry, study_url: str) -> None:
         key = _keys(f"{settings.PROLIFIC_API_URL}/.well-known/study/jwks.json").get_signing_key_from_jwt(token)
         claims = jwt.decode(
             token,
-            key.key,
+            key,
             algorithms=["RS256"],
             issuer=ISSUER,
             subject=entry.submission_id,

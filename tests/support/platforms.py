@@ -18,7 +18,7 @@ SONA_REPLY = """<WebstudyCreditResponse xmlns="http://tempuri.org/"><WebstudyCre
 
 
 def new_key():
-    return rsa.generate_private_key(65537, 2048)
+    return jwt.PyJWK(jwt.algorithms.RSAAlgorithm.to_jwk(rsa.generate_private_key(65537, 2048), as_dict=True), "RS256")
 
 
 class Platforms(ThreadingHTTPServer):
@@ -64,7 +64,7 @@ class Handler(BaseHTTPRequestHandler):
         mock, address = self.server, urlsplit(self.path)
         query = {key: values[0] for key, values in parse_qs(address.query).items()}
         if address.path == "/.well-known/study/jwks.json":
-            public = jwt.algorithms.RSAAlgorithm.to_jwk(mock.key.public_key(), as_dict=True)
+            public = jwt.algorithms.RSAAlgorithm.to_jwk(mock.key.key.public_key(), as_dict=True)
             return self.reply(200, {"keys": [public | {"kid": "one", "use": "sig", "alg": "RS256"}]})
         if address.path == "/submissions/complete":
             mock.exits.append(query["cc"])

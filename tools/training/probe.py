@@ -60,8 +60,8 @@ def fit_probe(root: Path, grounder: PixelGrounder, progress: Progress, *, penalt
     probe.tuned[LANDMARKS.index("door")] = False  # only front doors are labelled
     # The houses hold unlabelled things, such as windows, so absence is known only of what is sometimes labelled.
     truth[:, ~probe.tuned] = UNCLEAR
-    groups = [{"params": [probe.offsets], "lr": 3e-4}, {"params": [probe.biases, probe.mixture, probe.furnishing]}]
-    optimiser = torch.optim.Adam(groups, lr=0.02)
+    optimiser = torch.optim.Adam([probe.biases, probe.mixture, probe.furnishing], lr=0.02)
+    optimiser.add_param_group({"params": [probe.offsets], "lr": 3e-4})
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1.0, 0.02, STEPS)
     generator = torch.Generator().manual_seed(0)
     with one_thread():

@@ -127,6 +127,16 @@ def thin_labels(scene: Scene, rng: random.Random) -> None:
     }
 
 
+def _sparsely_furnished(scene: Scene, objects: Sequence[Placed], rng: random.Random) -> list[Placed]:
+    """A lab may label only a few objects, which are then the ones that its instructions name."""
+    share = rng.uniform(0.15, 1)
+    kept = {name for name in NAMES if rng.random() < share}
+    scene.labels = {
+        v: replace(at, objects=tuple(filter(kept.__contains__, at.objects))) for v, at in scene.labels.items()
+    }
+    return [placed for placed in objects if placed.name in kept]
+
+
 def simulated_corpus(houses: int, progress: Progress) -> tuple[list[Task], dict[str, Scene], SimulatedGrounder]:
     """Three houses in four are seen as if through CLIP, and the fourth through labels or not at all."""
     rng, grounder, tasks, scenes = random.Random(0), SimulatedGrounder(), list[Task](), {}
@@ -136,10 +146,12 @@ def simulated_corpus(houses: int, progress: Progress) -> tuple[list[Task], dict[
             write_seeded_house(FIRST_SEED + number, folder)
             scene = scenes[folder.name] = SceneFolder(folder)[folder.name]
             objects = disguise(scene, read_objects(folder), rng.choice((0, 0.15, 0.5)), rng)
+            if number % 8 == 0:
+                objects = _sparsely_furnished(scene, objects, rng)
             tasks += house_tasks(scene, objects, 40, 2, rng)
             if number % 4:
                 grounder.add(scene, objects, number)
-            else:
+            elif number % 8:
                 thin_labels(scene, rng)
             progress("Planning houses", number + 1, houses)
     return tasks, scenes, grounder
