@@ -150,12 +150,20 @@ def _face_directly(walker: Walker, to: int) -> None:
 
 
 def _similarity(seen: np.ndarray, scene: Scene, viewpoint: str, heading: float) -> float:
-    """SSIM of the screen's middle square against the same view taken straight from the source faces."""
+    """SSIM of the screen's middle square against the same view taken straight from the source faces.
+
+    The page rounds positions and has a fractional width, so the heading is matched first, to a tenth of a pixel.
+    """
     side, upright_fov = seen.shape[0], np.radians(90 - 0.22 * 55)
-    left = (seen.shape[1] - side) / 2
-    square = cv2.getRectSubPix(seen.astype(np.uint8), (side, side), (left + (side - 1) / 2, (side - 1) / 2))
-    source = load_panorama(scene.panoramas[viewpoint]).view(heading, fov=upright_fov, size=side)
-    a, b = (cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)[8:-8, 8:-8].astype(float) for picture in (square, source))
+    left, source = (seen.shape[1] - side) // 2, load_panorama(scene.panoramas[viewpoint])
+    square, pixel = seen[:, left : left + side].astype(np.uint8), 2 * np.tan(upright_fov / 2) / side
+    nearby = heading + pixel * np.linspace(-1, 1, 21)
+    return max(_ssim(square, source.view(near, fov=upright_fov, size=side)) for near in nearby)
+
+
+def _ssim(*pictures: np.ndarray) -> float:
+    """Without the edge, which holds the focus ring."""
+    a, b = (cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)[8:-8, 8:-8].astype(float) for picture in pictures)
     ma, mb, aa, bb, ab = (cv2.GaussianBlur(product, (11, 11), 1.5) for product in (a, b, a * a, b * b, a * b))
     c1, c2 = (0.01 * 255) ** 2, (0.03 * 255) ** 2
     return float(

@@ -18,6 +18,8 @@ from navcore.images import ImageFile, PanoramaSource
 
 PREVIEW_FACE = 192
 MAX_FACE = 2048
+TILE_SIDE = 448
+OVERSAMPLING = 1.2  # a browser's bilinear filter blurs; for the same bytes, more pixels at a lower quality look sharper
 
 
 def cut_tiles(source: PanoramaSource, root: Path) -> tuple[str, int]:
@@ -48,14 +50,16 @@ def _write(source: PanoramaSource, folder: Path) -> None:
     from navcore.panoramas import FACES, load_panorama  # OpenCV stays out of the web process
 
     panorama = load_panorama(source, MAX_FACE)
-    size = min(MAX_FACE, math.ceil(panorama.face_size / 64) * 64)
-    grid = 2 if size <= 1280 else 4
-    side = size // grid
+    # Larger tiles waste bytes outside the view, and smaller ones take more requests.
+    wanted = min(OVERSAMPLING * panorama.face_size, MAX_FACE)
+    grid = min(max(math.ceil(wanted / TILE_SIDE), 2), 4)
+    side = math.ceil(wanted / grid / 16) * 16  # whole WebP blocks
+    size = grid * side
     previews = []
     for number, axes in enumerate(FACES):
         face = Image.fromarray(panorama.project(camera_rotation(0) @ axes.T, math.pi / 2, size))
         previews.append(face.resize((PREVIEW_FACE, PREVIEW_FACE), Image.Resampling.BILINEAR, reducing_gap=2))
         for row, column in product(range(grid), repeat=2):
             tile = face.crop((column * side, row * side, (column + 1) * side, (row + 1) * side))
-            tile.save(folder / f"{number}-{row}-{column}.webp", quality=85, method=2)
+            tile.save(folder / f"{number}-{row}-{column}.webp", quality=81, method=2)
     Image.fromarray(np.hstack([np.asarray(preview) for preview in previews])).save(folder / "preview.webp", quality=65)

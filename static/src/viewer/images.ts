@@ -4,10 +4,16 @@ const KEPT = 400; // encoded files, about 20 KB each
 const BACKGROUND_REQUESTS = 5; // one less than a browser's connections to a host, so that a move never queues
 const TIMEOUT_MS = 20_000;
 
+export interface Wish {
+  url: string;
+  /** Called when its turn comes, or at once if the file is already here or on its way. */
+  onTurn?: () => void;
+}
+
 /** Downloads images in order of need, and keeps the latest ones encoded. */
 export class Images {
   private readonly files = new Map<string, Promise<Blob>>();
-  private wishes: string[] = [];
+  private wishes: Wish[] = [];
   private busy = 0;
 
   /** Fetch now. A failure is forgotten, so asking again tries again. */
@@ -36,13 +42,18 @@ export class Images {
   }
 
   /** Fetch these, first to last, when nothing more urgent is under way. Replaces the earlier wishes. */
-  prefetch(urls: string[]): void {
-    this.wishes = urls.filter((url) => !this.files.has(url));
+  queue(wishes: Wish[]): void {
+    this.wishes = wishes.filter(({ url }) => !this.files.has(url));
+    for (const { url, onTurn } of wishes) if (this.files.has(url)) onTurn?.();
     this.pump();
   }
 
   private pump(): void {
-    while (this.busy < BACKGROUND_REQUESTS && this.wishes.length) void this.file(this.wishes.shift()!);
+    while (this.busy < BACKGROUND_REQUESTS && this.wishes.length) {
+      const { url, onTurn } = this.wishes.shift()!;
+      void this.file(url);
+      onTurn?.();
+    }
   }
 
   private download(url: string): Promise<Blob> {

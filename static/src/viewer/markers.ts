@@ -97,6 +97,9 @@ export class Markers {
       button.style.left = `${50 + 50 * point.x}%`;
       button.style.top = `${50 - 50 * Math.max(-0.8, Math.min(0.9, point.y))}%`;
     }
-    this.panorama.expect(ranked.map(({ viewpoint }) => viewpoint));
+    this.panorama.expect(
+      ranked.map(({ viewpoint }) => viewpoint),
+      this.aimed?.viewpoint,
+    );
   }
 }

@@ -8,7 +8,8 @@ import { Cube, type Tile, tilesOf } from "./cube";
 import { floorBearing, project, towards } from "./geometry";
 import { Images } from "./images";
 
-const TRANSITION_MS = 250;
+const TRANSITION_MS = 180;
+const AHEAD = 0.6; // of the way from the middle of the screen to its edge
 const STRIDE = 1.3;
 const SLOW_MS = 400;
 const FOV = { minFov: 35, maxFov: 90, defaultZoomLvl: 22 }; // 78° from top to bottom at first
@@ -29,6 +30,7 @@ export class Panorama {
   private readonly images = new Images();
   private shown: { viewpoint: Viewpoint; cube: Cube } | null = null;
   private nearby: Viewpoint[] = [];
+  private aimed: Viewpoint | undefined;
   private request = 0;
   private transition: Promise<unknown> | null = null;
 
@@ -80,9 +82,9 @@ export class Panorama {
     this.onStatus("");
   }
 
-  /** The viewpoints that may be next, likeliest first. */
-  expect(nearby: Viewpoint[]): void {
-    this.nearby = nearby;
+  /** The viewpoints that may be next, and the one that is aimed at. */
+  expect(nearby: Viewpoint[], aimed?: Viewpoint): void {
+    [this.nearby, this.aimed] = [nearby, aimed];
     this.loadTiles();
   }
 
@@ -99,7 +101,7 @@ export class Panorama {
     this.onStatus("");
     const arrival: Arrival = { cube: new Cube(viewpoint.grid, preview), stride: stride ?? new Vector3() };
     this.shown = { viewpoint, cube: arrival.cube };
-    this.nearby = [];
+    [this.nearby, this.aimed] = [[], undefined];
     onSeen();
     this.loadTiles();
     const fade =
@@ -109,25 +111,29 @@ export class Panorama {
     return true;
   }
 
-  /** Sharp tiles for what is in view; then each neighbour's preview, the likeliest one's tiles, and the margins. */
+  /**
+   * The neighbours' previews come first, so that the next move never waits behind tiles. Then the tiles in view, and
+   * the middle of the view from the viewpoint that is aimed at.
+   */
   private loadTiles(): void {
     if (!this.shown) return;
     const { viewpoint, cube } = this.shown;
     const visible = this.tilesWithin(viewpoint, 1);
     this.container.setAttribute("aria-busy", String(!visible.every((tile) => cube.isSharp(tile))));
-    for (const tile of visible.filter((tile) => !cube.requested.has(tile))) {
+    const sharpen = async (tile: Tile) => {
       cube.requested.add(tile);
-      void this.images
-        .bitmap(this.url(viewpoint, tile.name), () => !cube.disposed)
-        .then((picture) => {
-          if (picture) cube.sharpen(tile, picture);
-          this.viewer.needsUpdate();
-        });
-    }
-    const urls = (of: Viewpoint, reach: number) => this.tilesWithin(of, reach).map((tile) => this.url(of, tile.name));
-    const previews = this.nearby.map((near) => this.url(near, "preview"));
-    const ahead = this.nearby.slice(0, 1).flatMap((near) => urls(near, 1));
-    this.images.prefetch(this.nearby.length ? [...previews, ...ahead, ...urls(viewpoint, 2)] : []);
+      const picture = await this.images.bitmap(this.url(viewpoint, tile.name), () => !cube.disposed);
+      if (picture) cube.sharpen(tile, picture);
+      this.viewer.needsUpdate();
+    };
+    const { aimed } = this;
+    this.images.queue([
+      ...this.nearby.map((near) => ({ url: this.url(near, "preview") })),
+      ...visible
+        .filter((tile) => !cube.requested.has(tile))
+        .map((tile) => ({ url: this.url(viewpoint, tile.name), onTurn: () => void sharpen(tile) })),
+      ...(aimed ? this.tilesWithin(aimed, AHEAD).map((tile) => ({ url: this.url(aimed, tile.name) })) : []),
+    ]);
   }
 
   private tilesWithin(viewpoint: Viewpoint, reach: number): Tile[] {

@@ -104,6 +104,7 @@ export class TrialPlayer {
       state.at = to;
       this.act({ kind: "move", to });
       this.markers.clear();
+      this.panorama.expect(state.scene[to]!.links.map((near) => state.scene[near]!));
       showVerdict("");
       tickStep("move");
     });
