@@ -47,7 +47,9 @@ def run_site(listener: socket.socket, say: Callable[[str], None], *, with_worker
     from navstudy.asgi import application
 
     gc.freeze()
-    gc.set_threshold(10_000)
+    gc.set_threshold(50_000)  # a full collection with 1,000 sockets open takes 0.15 s
+    # The recorder gives up the GIL for every row. Beside an export or analysis, it would wait 5 ms for it each time.
+    sys.setswitchinterval(0.0001)
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     over = threading.Event()
     supervisor = threading.Thread(target=_supervise, args=[over, say, with_worker], daemon=True)

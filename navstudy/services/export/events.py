@@ -3,9 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
 
-from navstudy.models import Event
+from navstudy.models import Event, Trial
 from navstudy.models.trials import TrialQuerySet
 from navstudy.services.choices import describe_choice
 from navstudy.services.export.selection import Row, Selection, Table
@@ -57,14 +56,25 @@ def trajectories(selection: Selection) -> Iterator[Row]:
 
 
 def _logs(trials: TrialQuerySet) -> Iterator[tuple[Row, Stage, list[tuple]]]:
-    remaining = staged(trials)
-    while chunk := list(islice(remaining, 50)):
+    for chunk in _chunks(trials):
         logs = defaultdict(list)
         events = Event.objects.filter(trial_id__in=[trial.id for trial, _, _ in chunk])
         for trial_id, *event in events.values_list("trial_id", "seq", "t", "kind", "data", "received_at"):
             logs[trial_id].append(tuple(event))
         for trial, stage, keys in chunk:
             yield keys, stage, logs[trial.id]
+
+
+def _chunks(trials: TrialQuerySet) -> Iterator[list[tuple[Trial, Stage, Row]]]:
+    """Few events at a time: holding many would set off garbage collections, which pause everyone's saves."""
+    chunk, events = [], 0
+    for trial, stage, keys in staged(trials):
+        chunk.append((trial, stage, keys))
+        events += max(trial.progress.get("seq", 0), 20)
+        if events >= 1000:
+            yield chunk
+            chunk, events = [], 0
+    yield chunk
 
 
 def _posed(stage: Stage, log: list[tuple]) -> Iterator[Row]:
