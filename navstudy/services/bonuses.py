@@ -28,6 +28,7 @@ def prepare(study: Study, flat: int, for_each_success: int, *, by_api: bool) -> 
         .exclude(submission_id="")
         .exclude(platform_status__in=[submissions.RETURNED, submissions.REJECTED, submissions.ABSENT])
         .annotate(successes=Count("trials", filter=Q(trials__success=True, trials__stimulus__role=Stimulus.Role.ROUTE)))
+        .order_by("id")
     )
     due = [(person, cents) for person in people if (cents := flat + for_each_success * person.successes) > 0]
     if not due:

@@ -66,7 +66,9 @@ def recruit(request: HttpRequest, study: Study) -> HttpResponse:
         "prepared_bonuses": Bonus.objects.filter(payment__in=prepared).aggregate(
             people=Count("id"), cents=Sum("cents")
         ),
-        "payments": study.payments.exclude(status=Payment.Status.PREPARED).annotate(people=Count("bonuses")),
+        "payments": study.payments.exclude(status=Payment.Status.PREPARED)
+        .annotate(people=Count("bonuses"))
+        .order_by("id"),
         "uncredited": credit.uncredited(study).count(),
         "job": study.jobs.filter(kind=Job.Kind.GRANT_CREDIT).last(),
     }
