@@ -145,8 +145,9 @@ class Accuracy:
         yield from self._train("judges", train_listeners, next(halves), architecture="attention", members=4, epochs=10)
 
     def _train(self, name: str, train: Callable[..., object], tasks: list[Task], **settings: Any) -> Iterator[Row]:
-        if not (self.work / name).is_dir():
+        if not (trained := self.work / name / "trained").exists():
             took = _timed(lambda: train(tasks, self.scenes, self.work / name, **settings))
+            trained.touch()
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
             yield f"Training {name}", f"{took}; {peak:.1f} GB", "under 30 minutes and 6 GB"
 

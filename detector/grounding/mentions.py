@@ -18,7 +18,6 @@ from navcore.scenes import Scene
 
 PLACES = 2  # mentions are kept for each viewpoint, and for each way of leaving it
 SPREAD = 1.2  # viewpoints, between where an action stands in its instruction and where it is guessed to apply
-AS_IF_UNSEEN = 0.25  # the share of instructions that train without mentions, as instructions in a new scene run
 _COLUMN = {name: column for column, name in enumerate(LANDMARKS)}
 
 

@@ -11,7 +11,7 @@ import torch
 
 from detector.evaluation import calibrate
 from detector.grounding.grounder import Grounder
-from detector.grounding.mentions import AS_IF_UNSEEN, Mentions, tally
+from detector.grounding.mentions import Mentions, tally
 from detector.judging import Reader, judge
 from detector.language.corruption import Corrupter
 from detector.model.checkpoint import Checkpoint
@@ -28,6 +28,7 @@ from navcore.tasks import Task
 
 MIN_INSTRUCTIONS = 10
 HELD_OUT = 0.1, 1_000  # the share of instructions, and the most, kept back to calibrate on when there is no gold
+AS_IF_UNSEEN = 0.25  # the share of instructions that train without mentions, as instructions in a new scene run
 
 
 def train(

@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from detector.grounding.grounder import Grounder
-from detector.grounding.mentions import AS_IF_UNSEEN, Mentions, tally
+from detector.grounding.mentions import Mentions, tally
 from detector.language.actions import find_actions
 from detector.language.landmarks import LANDMARKS
 from detector.progress import Progress, silent
@@ -31,10 +31,11 @@ from speaker.sights import LabelsFirst
 from speaker.training import Schedule, fit, seeded, usable
 from speaker.vocabulary import END, UNKNOWN, Vocabulary
 
-SCHEDULE = Schedule(steps=2_100, learning_rate=8e-3, weight_decay=0.25)
+SCHEDULE = Schedule(steps=3_200, learning_rate=8e-3, weight_decay=0.25)
 SHARE = 0.9  # of the instructions, for each member
 MOST_MEMBERS = 50
-FOLDS = 8
+FOLDS = 8  # of routes; each is learnt with the mentions of the others
+AS_IF_UNSEEN = 0.5  # the share of instructions that are learnt with no mentions, as in a new scene
 BLUR = 0.35  # noise on what a viewpoint shows, without which listeners learn their scenes by heart
 UNKNOWN_TOKENS = 0.1  # hidden at random, so that unknown words are no surprise
 ROOMLESS_BATCHES = 0.25  # shown no rooms, as many real viewpoints have none

@@ -103,5 +103,5 @@ export function markOf(segment: Segment, choice: Choice | undefined): HTMLElemen
     none: "no suggestion fits",
   };
   const label = element("span", { class: "hidden-label", lang: "en" }, ` (${spoken[state as keyof typeof spoken]})`);
-  return element("mark", { class: String(state) }, words || segment.text, label);
+  return element("span", {}, element("mark", { class: String(state) }, words || segment.text), label);
 }
