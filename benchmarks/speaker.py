@@ -141,8 +141,9 @@ class Accuracy:
     def _train_rivals(self) -> Iterator[Row]:
         """An ensemble on half of the scenes, and its judges, of the other architecture, on the other half."""
         halves = ([task for task in self.training if (task.scan in self.half) == own] for own in (True, False))
-        yield from self._train("half", train_listeners, next(halves), epochs=8)
-        yield from self._train("judges", train_listeners, next(halves), architecture="attention", members=4, epochs=10)
+        yield from self._train("half", train_listeners, next(halves))
+        judges = {"architecture": "attention", "members": 4, "epochs": 10, "mentions": False}
+        yield from self._train("judges", train_listeners, next(halves), **judges)
 
     def _train(self, name: str, train: Callable[..., object], tasks: list[Task], **settings: Any) -> Iterator[Row]:
         if not (trained := self.work / name / "trained").exists():

@@ -38,15 +38,15 @@ def imitation_losses(model: LanguageModel, batch: list[Continuation]) -> Iterato
 
 
 def pair_up(explanations: Sequence[Row]) -> list[tuple[str, str]]:
-    """The best tenth against the worst tenth by the masked score, so that repeating the label earns nothing.
+    """The best tenth against the worst tenth, by the masked score.
 
-    The best must score well as written too, or the mask would hide their naming the wrong label.
+    None with a label word counts among the best. The mask itself sways a small model, which DPO would exploit.
     """
     masked = {one["explanation"]: one["masked"] for one in explanations if one["explanation"]}
-    lower = {one["explanation"]: min(one["pex"], one["masked"]) for one in explanations if one["explanation"]}
-    count = math.ceil(EXTREMES * len(masked))
-    best, worst = nlargest(count, lower, lower.__getitem__), nsmallest(count, masked, masked.__getitem__)
-    return [(chosen, rejected) for chosen in best for rejected in worst if lower[chosen] > masked[rejected]]
+    unmasked = [one["explanation"] for one in explanations if one["explanation"] and one["masked"] == one["pex"]]
+    count, score = math.ceil(EXTREMES * len(masked)), masked.__getitem__
+    best, worst = nlargest(count, dict.fromkeys(unmasked), score), nsmallest(count, masked, score)
+    return [(chosen, rejected) for chosen in best for rejected in worst if score(chosen) > score(rejected)]
 
 
 def train(run: Run) -> None:

@@ -21,15 +21,15 @@ def test_the_dpo_loss_is_the_published_one():
 
 @given(st.lists(st.integers(-5, 5), max_size=40))
 def test_pairs_set_the_best_tenth_against_the_worst_by_the_masked_score(scores):
-    pairs = pair_up([{"explanation": str(n), "masked": s, "pex": 20 - s} for n, s in enumerate(scores)])
+    pairs = pair_up([{"explanation": str(n), "masked": s, "pex": s} for n, s in enumerate(scores)])
     assert bool(pairs) == (len(set(scores)) > 1)
     for best, worst in ((scores[int(one)], scores[int(other)]) for one, other in pairs):
         assert best > worst
         assert max(sum(s > best for s in scores), sum(s < worst for s in scores)) < len(scores) / 10
 
 
-def test_an_explanation_that_names_the_wrong_label_is_never_preferred():
-    scores = {"wrong label": (-3, 2), "apt": (1, 1), "beside the point": (-1, -1)}
+def test_an_explanation_that_names_a_label_is_never_preferred():
+    scores = {"wrong label": (-3, 2), "right label": (4, 3), "apt": (1, 1), "beside the point": (-1, -1)}
     rows = [{"explanation": text, "pex": pex, "masked": masked} for text, (pex, masked) in scores.items()]
     assert pair_up(rows) == [("apt", "beside the point")]
 
