@@ -141,7 +141,7 @@ class Accuracy:
     def _train_rivals(self) -> Iterator[Row]:
         """An ensemble on half of the scenes, and its judges, of the other architecture, on the other half."""
         halves = ([task for task in self.training if (task.scan in self.half) == own] for own in (True, False))
-        yield from self._train("half", train_listeners, next(halves))
+        yield from self._train("half", train_listeners, next(halves), epochs=8)
         judges = {"architecture": "attention", "members": 4, "epochs": 10, "mentions": False}
         yield from self._train("judges", train_listeners, next(halves), **judges)
 

@@ -149,3 +149,9 @@ def test_an_import_that_fails_stores_no_scene_and_resumes_when_mended(tmp_path, 
 
 def test_the_migrations_describe_the_models():
     assert "No changes" in run("makemigrations", "--check", "--dry-run").stdout
+
+
+def test_help_describes_navstudys_own_commands():
+    listed = dict(line.split(None, 1) for line in run("--help").stdout.splitlines() if line.startswith("  "))
+    assert listed["serve"] == "Run the site and its worker."
+    assert "flush" not in listed
