@@ -1,17 +1,16 @@
 """`python -m benchmarks [name ...]` measures everything, or the named parts, and prints a table."""
 
-import os
 import sys
 from importlib import import_module
-from pathlib import Path
+
+from benchmarks.inputs import real_data
 
 PARTS = ("browser", "server", "commands", "analysis", "detector", "speaker", "pex")
 
 if __name__ == "__main__":
-    os.environ.setdefault("NAVSTUDY_TEST_DATA", str(Path(__file__).parents[2] / "shared/data"))
     if unknown := set(sys.argv[1:]) - set(PARTS):
         sys.exit(f"There is no benchmark named {unknown.pop()}; there are: {', '.join(PARTS)}")
-    if not Path(os.environ["NAVSTUDY_TEST_DATA"]).is_dir():
+    if not real_data().is_dir():
         sys.exit("The benchmarks run on real data; set NAVSTUDY_TEST_DATA as docs/development.md describes.")
     print("| Part | What | Measured | Target |\n|---|---|---|---|")
     for part in sys.argv[1:] or PARTS:

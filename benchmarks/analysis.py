@@ -14,9 +14,9 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.inputs import Row
 from tests.support.commands import Site, environment, run
 
-Row = tuple[str, str, str]
 RUNS = 10_000
 TRIALS = 10_000
 

@@ -1,7 +1,6 @@
 """The detector's speed and accuracy. Run by itself, it compares checkpoints on errors planted in a rendered house."""
 
 import argparse
-import os
 import tempfile
 import time
 import tomllib
@@ -14,6 +13,7 @@ import torch
 from numpy.typing import NDArray
 from PIL import Image
 
+from benchmarks.inputs import DEMO, ROOT, Row, real_data
 from detector import Detector
 from detector.evaluation import evaluate, shuffled
 from detector.grounding.clip import VIEW_SIZE, load_open_clip
@@ -30,11 +30,6 @@ from navcore.images import ImageFile, PanoramaSource
 from navcore.scenes import Scene
 from navcore.tasks import Task
 from tools.training.corpus import planted_tasks, read_objects
-
-ROOT = Path(__file__).parents[1]
-DEMO = ROOT / "navstudy/demo"
-
-Row = tuple[str, str, str]
 
 
 def phrase_recall(tasks: Sequence[Task]) -> float:
@@ -101,7 +96,7 @@ def _planted(house: Path) -> tuple[list[Task], SceneFolder]:
 
 
 def measure() -> Iterator[Row]:
-    data, (tasks, scenes) = Path(os.environ["NAVSTUDY_TEST_DATA"]), _planted(DEMO / "linden")
+    data, (tasks, scenes) = real_data(), _planted(DEMO / "linden")
     with tempfile.TemporaryDirectory() as cache:
         detector = Detector.load(cache=cache)
         yield from _accuracy("Demo tasks", detector, read_tasks(DEMO / "tasks.json"), scenes)

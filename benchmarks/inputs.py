@@ -15,11 +15,13 @@ from PIL import Image
 from tests.support.commands import run
 
 Row = tuple[str, str, str]
+ROOT = Path(__file__).parents[1]
+DEMO = ROOT / "navstudy/demo"
 FACE_BYTES = 156_000
 
 
 def real_data() -> Path:
-    return Path(os.environ["NAVSTUDY_TEST_DATA"])
+    return Path(os.environ.get("NAVSTUDY_TEST_DATA", ROOT.parent / "shared/data"))
 
 
 def seconds(action: Callable[..., object], *arguments: object, **options: object) -> float:

@@ -2,11 +2,11 @@
 
 import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import TypeVar
 
 import torch
 
+from benchmarks.inputs import DEMO, Row
 from detector import Detector
 from detector.threads import one_thread
 from navcore.formats.scenes import SceneFolder
@@ -18,7 +18,6 @@ from speaker.pex.question import Case, Question
 from speaker.pex.reasons import explain_spans
 from speaker.pex.scoring import Scorer
 
-DEMO = Path(__file__).parents[1] / "navstudy/demo"
 QUESTION = Question("Is this instruction clear or confusing?", ("clear", "very confusing"))
 EXPLANATIONS = (
     "It names a landmark at every turn.",
@@ -56,7 +55,7 @@ def timed(work: Callable[[], Result]) -> tuple[Result, float, float]:
     return result, time.process_time() - processor, time.perf_counter() - wall
 
 
-def measure() -> Iterator[tuple[str, str, str]]:
+def measure() -> Iterator[Row]:
     model, tasks = LanguageModel.load(), read_tasks(DEMO / "tasks.json")
     scorer = Scorer(model, QUESTION)
     cases = [Case(task.instruction, one, "clear") for task, one in zip(tasks, EXPLANATIONS * 2, strict=False)]

@@ -17,10 +17,9 @@ from websockets.asyncio.client import connect
 
 from benchmarks import otree_peer
 from benchmarks.crowd import Wanderer, join
-from benchmarks.inputs import Row, launch_study
+from benchmarks.inputs import DEMO, Row, launch_study
 from tests.support.commands import Site, run
 
-DEMO = Path(__file__).parents[1] / "navstudy/demo"
 CONDITIONS = "".join(f'[[conditions]]\nname = "c{n}"\nhighlights = "gold"\nsuggestions = true\n' for n in range(5))
 SECONDS = 10
 

@@ -4,7 +4,6 @@ WORK is a folder for the models that accuracy needs. Those that it lacks are tra
 """
 
 import argparse
-import os
 import random
 import resource
 import time
@@ -16,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.inputs import DEMO, Row, real_data
 from detector.training.pipeline import train as train_detector
 from navcore.formats.scenes import SceneFolder
 from navcore.formats.tasks import read_tasks
@@ -30,13 +30,10 @@ from speaker.reranking import listener_scores
 from speaker.routes import by_route
 from speaker.sights import LabelsFirst
 
-ROOT = Path(__file__).parents[1]
-Row = tuple[str, str, str]
-
 
 def measure() -> Iterator[Row]:
     """Timings with the default weights, which are as large as any that training makes."""
-    data, demo = _data(), SceneFolder(ROOT / "navstudy/demo/linden")
+    data, demo = real_data(), SceneFolder(DEMO / "linden")
     scenes, candidates = _scenes(data), read_tasks(data / "hear/speaker_candidates.json")[: 11 * 30]
     by_route(candidates, scenes)  # reads the graphs
     yield (
@@ -55,7 +52,7 @@ class Accuracy:
     """Figures are in points out of 100, with 95% intervals over scenes."""
 
     def __init__(self, work: Path) -> None:
-        self.work, self.data = work, _data()
+        self.work, self.data = work, real_data()
         self.scenes = _scenes(self.data)
         tasks = read_tasks(self.data / "r2r/R2R_train.json")
         kept_back = set(random.Random(1).sample(sorted({task.path_id for task in tasks}), 300))
@@ -155,10 +152,6 @@ class Accuracy:
     def _follower(self, name: str, tasks: Sequence[Task], audience: str | None = None) -> Follower:
         listeners = load_listeners(self.work / name)
         return Follower(listeners, tasks, self.scenes, LabelsFirst(), audience=find_audience(audience))
-
-
-def _data() -> Path:
-    return Path(os.environ.get("NAVSTUDY_TEST_DATA", ROOT.parent / "shared/data"))
 
 
 def _scenes(data: Path) -> SceneFolder:

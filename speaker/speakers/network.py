@@ -73,9 +73,8 @@ class Speaker(nn.Module):
         packed, last = self.encoder(pack_padded_sequence(steps, lengths, batch_first=True, enforce_sorted=False))
         steps = steps + pad_packed_sequence(packed, batch_first=True)[0]
         barred = (torch.arange(steps.shape[1]) >= lengths[:, None, None]) * -1e4
-        return Encoded(steps, sights[..., : len(self.config.landmarks)], barred), torch.cat([*last], -1).repeat(
-            len(self.decoders), 1, 1
-        )
+        state = torch.cat([*last], -1).repeat(len(self.decoders), 1, 1)
+        return Encoded(steps, sights[..., : len(self.config.landmarks)], barred), state
 
     def decode(self, routes: Encoded, state: Tensor, words: Tensor) -> tuple[Tensor, Tensor]:
         """The logits of what follows each of `words`, (routes, words, tokens), and the state after them."""

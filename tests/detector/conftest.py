@@ -1,11 +1,9 @@
-import random
-
 import numpy as np
 import pytest
 
-from navcore.formats.scenes import SceneFolder
 from navcore.scenes import Labels, Scene
 from navcore.tasks import Task
+from tests.support.houses import generated_house
 
 
 @pytest.fixture(scope="session")
@@ -36,13 +34,7 @@ def through_flat():
 @pytest.fixture(scope="session")
 def house(tmp_path_factory):
     """The folder of a generated house that the default weights have not met, its scenes, and 60 correct tasks."""
-    from tools.houses.folder import write_seeded_house
-    from tools.training.corpus import house_tasks, read_objects
-
-    folder = tmp_path_factory.mktemp("houses") / "house7"
-    write_seeded_house(7, folder)
-    scenes = SceneFolder(folder)
-    return folder, scenes, list(house_tasks(scenes["house7"], read_objects(folder), 30, 2, random.Random(0)))
+    return generated_house(tmp_path_factory.mktemp("houses"), seed=7, routes=30)
 
 
 @pytest.fixture(scope="session")

@@ -1,23 +1,15 @@
-import random
-
 import numpy as np
 import pytest
 
-from navcore.formats.scenes import SceneFolder
 from navcore.scenes import Labels, Scene
 from navcore.tasks import Task
+from tests.support.houses import generated_house
 
 
 @pytest.fixture(scope="session")
 def unmet_house(tmp_path_factory):
     """The folder of a generated house that the default weights have not met, its scenes, and 80 correct tasks."""
-    from tools.houses.folder import write_seeded_house
-    from tools.training.corpus import house_tasks, read_objects
-
-    folder = tmp_path_factory.mktemp("houses") / "house11"
-    write_seeded_house(11, folder)
-    scenes = SceneFolder(folder)
-    return folder, scenes, list(house_tasks(scenes["house11"], read_objects(folder), 40, 2, random.Random(0)))
+    return generated_house(tmp_path_factory.mktemp("houses"), seed=11, routes=40)
 
 
 @pytest.fixture(scope="session")
