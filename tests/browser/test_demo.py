@@ -64,6 +64,7 @@ def test_the_demo_runs_all_five_conditions_with_real_clip_highlights_and_exports
         link, sign_in = (re.search(rf"{label}: +(\S+)", site.output)[1] for label in ("link", "sign-in"))
         researcher = new_page()
         researcher.goto(sign_in)
+        expect(researcher.get_by_role("row", name="Following a computer's directions")).to_contain_text("Open")
         researcher.get_by_role("link", name="Finding your way").click()
         expect(researcher.get_by_role("progressbar")).to_be_visible()
         expect(researcher.locator("#status")).to_have_text("Open", timeout=600_000)
