@@ -32,7 +32,7 @@ def _accuracy() -> Iterator[Row]:
     from navstudy.analysis.inference import RATE, means
     from navstudy.analysis.population import Population, assigned
     from navstudy.analysis.power import Scenario, forecast, simulate_power
-    from navstudy.services.assignment import Design
+    from navstudy.services.studies.assignment import Design
 
     for within, name, size in ((False, "between", 350), (True, "within", 80)):
         sample = assigned(Design(18, 3, 6, within, 0), 45)
@@ -53,9 +53,9 @@ def _large_study(home: Path) -> Any:
     from navcore.formats.scenes import SceneFolder
     from navstudy.management.base import migrate
     from navstudy.models import Participant, Trial
-    from navstudy.services.plans import plan_of
-    from navstudy.services.scenes import import_scenes
-    from navstudy.services.trial_log import Progress
+    from navstudy.services.scenes.store import import_scenes
+    from navstudy.services.studies.plans import plan_of
+    from navstudy.services.trials.trial_log import Progress
     from tests.support import factories
 
     migrate()

@@ -10,8 +10,8 @@ from navcore.spans import Span
 from navstudy.analysis.estimates import Estimate, estimate
 from navstudy.analysis.measures import SUCCESS
 from navstudy.analysis.observations import Observations
-from navstudy.services.choices import describe_choice, is_correct
-from navstudy.services.tasks import load_spans
+from navstudy.services.tasks.task_sets import load_spans
+from navstudy.services.trials.choices import describe_choice, is_correct
 
 VERDICTS = {
     "right": "every highlight was on a gold hallucination",

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from navstudy.analysis.sample import Floats, Sample
-from navstudy.services.assignment import Design
+from navstudy.services.studies.assignment import Design
 
 
 @dataclass(frozen=True)

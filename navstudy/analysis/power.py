@@ -10,7 +10,7 @@ import numpy as np
 
 from navstudy.analysis.inference import ALPHA, RATE, Comparison
 from navstudy.analysis.population import Population, assigned
-from navstudy.services.assignment import Design
+from navstudy.services.studies.assignment import Design
 
 TARGET = 0.8
 MOST_PARTICIPANTS = 2000

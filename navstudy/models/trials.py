@@ -17,7 +17,7 @@ class Trial(models.Model):
     stimulus = models.ForeignKey(Stimulus, models.CASCADE, related_name="trials")
     number = models.SmallIntegerField()  # the order of play: routes count from 1, and practice attempts end at 0
 
-    progress = models.JSONField(default=dict)  # services.trial_log.Progress after the last event
+    progress = models.JSONField(default=dict)  # services.trials.trial_log.Progress after the last event
     started_at = models.DateTimeField(null=True)
     finished = models.BooleanField(default=False)  # stopped and rated
 

@@ -3,9 +3,9 @@ from dataclasses import replace
 from navcore.errors import InputError
 from navstudy.models import Job
 from navstudy.services import jobs
-from navstudy.services.annotation import store_detections, tasks_to_annotate
-from navstudy.services.scenes import StoredScenes
-from navstudy.services.tasks import SCENE_CONTENT, core_task, dump_spans
+from navstudy.services.scenes.store import StoredScenes
+from navstudy.services.tasks.annotation import store_detections, tasks_to_annotate
+from navstudy.services.tasks.task_sets import SCENE_CONTENT, core_task, dump_spans
 from navstudy.worker.models import load_detector, reporter, require_models
 
 

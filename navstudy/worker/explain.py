@@ -3,9 +3,10 @@ from dataclasses import replace
 from django.conf import settings
 
 from navstudy.models import Job
-from navstudy.services import jobs, reasons
-from navstudy.services.scenes import StoredScenes
-from navstudy.services.tasks import SCENE_CONTENT, core_task
+from navstudy.services import jobs
+from navstudy.services.scenes.store import StoredScenes
+from navstudy.services.tasks import reasons
+from navstudy.services.tasks.task_sets import SCENE_CONTENT, core_task
 from navstudy.worker.models import load_detector, reporter, require_models
 
 

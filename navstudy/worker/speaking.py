@@ -6,11 +6,12 @@ from typing import Any
 from django.conf import settings
 
 from navstudy.models import Job, Task
-from navstudy.services import generation, jobs
-from navstudy.services.dry_run import dry_run, stop_anywhere
+from navstudy.services import jobs
 from navstudy.services.export import Selection
-from navstudy.services.scenes import StoredScenes
-from navstudy.services.tasks import SCENE_CONTENT, core_task, core_tasks
+from navstudy.services.scenes.store import StoredScenes
+from navstudy.services.studies.dry_run import dry_run, stop_anywhere
+from navstudy.services.tasks import generation
+from navstudy.services.tasks.task_sets import SCENE_CONTENT, core_task, core_tasks
 from navstudy.worker.models import EMBEDDINGS, has_models, reporter, require_models
 
 WALKS_FOR_A_DRY_RUN = 10

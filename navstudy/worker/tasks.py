@@ -8,8 +8,9 @@ from django.db import DatabaseError, close_old_connections, connection, transact
 from navcore.errors import InputError
 from navstudy.celery_app import app
 from navstudy.models import Job
-from navstudy.services import jobs, studies
-from navstudy.services.credit import grant_credit
+from navstudy.services import jobs
+from navstudy.services.pay.credit import grant_credit
+from navstudy.services.studies import lifecycle
 from navstudy.worker.annotate import annotate
 from navstudy.worker.explain import explain
 from navstudy.worker.speaking import generate, predict, simulate
@@ -47,7 +48,7 @@ def run_job(job_id: int) -> None:
     with transaction.atomic():
         jobs.report(job, status=status, error=message)
         if job.kind == Job.Kind.ANNOTATE and job.study:
-            studies.detector_finished(job.study)
+            lifecycle.detector_finished(job.study)
 
 
 @contextmanager

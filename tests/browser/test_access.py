@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from navstudy.models import Event, Trial
-from navstudy.services.quality import flags_of
+from navstudy.services.trials.quality import flags_of
 from tests.support.browser import Walker, launch, serious_violations
 from tests.support.factories import INSTRUCTION, PRACTICE, ROUTES, SUGGESTIONS, make_study, make_tasks
 

@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 from navcore.formats.scenes import SceneFolder
 from navcore.formats.tasks import read_tasks
 from navstudy.services.accounts import issue_token
-from navstudy.services.study_file import parse_config
+from navstudy.services.studies.study_file import parse_config
 from tests.support.browser import Walker, downloaded, inspect, press
 from tests.support.commands import Site, run
 from tests.support.factories import complete, join, make_researcher, make_study, write_json

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from navcore.formats.scenes import SceneFolder
 from navstudy.models import Event
-from navstudy.services.scenes import import_scenes
+from navstudy.services.scenes.store import import_scenes
 from tests.support.browser import Walker
 from tests.support.factories import ROUTES, colour_at, make_study, task_record
 

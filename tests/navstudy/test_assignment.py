@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from navstudy.models import Participant, Trial
 from navstudy.models.participants import new_token
 from navstudy.recruitment import Entry
-from navstudy.services import enrolment
-from navstudy.services.assignment import Design
 from navstudy.services.export import Selection
+from navstudy.services.studies.assignment import Design
+from navstudy.services.trials import enrolment
 from tests.support.factories import (
     CHECK,
     PLAIN,

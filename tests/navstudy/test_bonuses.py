@@ -10,7 +10,8 @@ from django.utils import timezone
 from navcore.errors import InputError
 from navstudy.models import Participant, Payment
 from navstudy.recruitment import prolific_api
-from navstudy.services import bonuses, credentials, exclusions
+from navstudy.services.pay import bonuses, credentials
+from navstudy.services.trials import exclusions
 from tests.support.factories import complete, join, make_researcher, make_study
 from tests.support.platforms import STUDY_ID, TOKEN
 

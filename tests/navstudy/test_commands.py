@@ -10,8 +10,8 @@ from django.conf import settings
 from navcore.errors import InputError
 from navcore.formats.scenes import SceneFolder
 from navstudy.models import Scene, Study, TaskSet
-from navstudy.services.scenes import import_scenes
-from navstudy.services.study_file import read_study_file
+from navstudy.services.scenes.store import import_scenes
+from navstudy.services.studies.study_file import read_study_file
 from tests.support.commands import run
 from tests.support.factories import (
     PLAIN,

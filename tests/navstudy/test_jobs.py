@@ -4,7 +4,8 @@ import pytest
 from django.utils import timezone
 
 from navstudy.models import Job, Study
-from navstudy.services import jobs, studies
+from navstudy.services import jobs
+from navstudy.services.studies import lifecycle
 from tests.support.commands import Site, wait_for
 from tests.support.factories import PLAIN, join, make_draft, make_researcher, make_study, make_tasks
 
@@ -40,10 +41,10 @@ def test_when_clip_cannot_be_downloaded_the_page_says_so_and_the_other_condition
 def test_a_draft_given_other_tasks_while_the_detector_ran_does_not_open_without_their_highlights():
     owner = make_researcher()
     draft = make_draft(owner=owner, conditions=[DETECTED])
-    studies.prepare(draft)
-    draft = studies.edit_draft(draft, draft.config.model_copy(update={"tasks": make_tasks()}), owner)
-    study = studies.launch(draft)
+    lifecycle.prepare(draft)
+    draft = lifecycle.edit_draft(draft, draft.config.model_copy(update={"tasks": make_tasks()}), owner)
+    study = lifecycle.launch(draft)
     study.jobs.update(status=Job.Status.DONE)  # on the earlier tasks
-    studies.detector_finished(study)
+    lifecycle.detector_finished(study)
     assert (Study.objects.get(id=study.id).status, study.jobs.get().status) == ("preparing", "queued")
     study.jobs.all().delete()

@@ -5,9 +5,10 @@ import pytest
 
 from navcore.errors import InputError
 from navstudy.models import Credential, Job, Participant
-from navstudy.services import credentials, enrolment, submissions
-from navstudy.services.credit import grant_credit
 from navstudy.services.export import Selection, export_files
+from navstudy.services.pay import credentials, submissions
+from navstudy.services.pay.credit import grant_credit
+from navstudy.services.trials import enrolment
 from tests.support.factories import complete, join, make_researcher, make_study
 from tests.support.platforms import STUDY_ID, TOKEN, new_key
 

@@ -11,12 +11,13 @@ from django.db import connection
 
 from navcore.errors import InputError
 from navstudy.models import Event, Job, Participant, Scene, Study, Task, TaskSet
-from navstudy.services import enrolment, exclusions, studies
-from navstudy.services.dry_run import dry_run, start_dry_run, stop_anywhere
 from navstudy.services.export import Selection, export_files
-from navstudy.services.gold import save_gold
-from navstudy.services.preflight import launch_problems
-from navstudy.services.study_file import parse_config, study_file_text
+from navstudy.services.studies import lifecycle
+from navstudy.services.studies.dry_run import dry_run, start_dry_run, stop_anywhere
+from navstudy.services.studies.preflight import launch_problems
+from navstudy.services.studies.study_file import parse_config, study_file_text
+from navstudy.services.tasks.gold import save_gold
+from navstudy.services.trials import enrolment, exclusions
 from navstudy.web.researcher.snapshot import snapshot
 from tests.support.factories import (
     CHECK,
@@ -78,11 +79,11 @@ def test_a_study_is_seen_by_its_owner_admins_and_those_it_is_shared_with(client_
         return study.slug in client.get("/").text
 
     assert [sees(user) for user in (owner, make_researcher(is_superuser=True), other)] == [True, True, False]
-    studies.share(study, other.username, owner, shared=True)
+    lifecycle.share(study, other.username, owner, shared=True)
     assert sees(other)
     with pytest.raises(InputError, match="Only the study's owner"):
-        studies.share(study, make_researcher().username, other, shared=True)
-    studies.share(study, other.username, owner, shared=False)
+        lifecycle.share(study, make_researcher().username, other, shared=True)
+    lifecycle.share(study, other.username, owner, shared=False)
     assert not sees(other)
 
 
@@ -93,7 +94,7 @@ def test_nobody_can_build_a_study_on_another_researchers_tasks(owner):
 
 def test_launching_freezes_the_design(owner):
     study = make_study(owner=owner)
-    for change in (lambda: studies.edit_draft(study, study.config, owner), lambda: studies.delete_draft(study)):
+    for change in (lambda: lifecycle.edit_draft(study, study.config, owner), lambda: lifecycle.delete_draft(study)):
         with pytest.raises(InputError, match="frozen"):
             change()
 
@@ -102,7 +103,7 @@ def test_launching_freezes_the_design(owner):
 def test_pausing_or_closing_stops_joins_and_lets_running_trials_finish(client_for, owner, change):
     study = make_study(owner=owner)
     person = join(study, "early")
-    studies.change_status(study, change, owner)
+    lifecycle.change_status(study, change, owner)
     with pytest.raises(enrolment.NoRoom):
         join(study)
     assert client_for().get(f"/s/{study.slug}/?participant=early").url == f"/p/{person.token}/"
@@ -112,11 +113,11 @@ def test_pausing_or_closing_stops_joins_and_lets_running_trials_finish(client_fo
 def test_the_quota_can_grow_but_never_unevenly_or_below_who_has_joined(owner):
     study = make_study(conditions=[PLAIN, SUGGESTIONS], quota=2)
     join(study), join(study)
-    studies.change_quota(study, 4, owner)
+    lifecycle.change_quota(study, 4, owner)
     assert join(study).slot == 2
     for quota, cause in [(5, "evenly"), (2, "already taken")]:
         with pytest.raises(InputError, match=cause):
-            studies.change_quota(study, quota, owner)
+            lifecycle.change_quota(study, quota, owner)
 
 
 def test_the_pre_launch_check_names_a_panorama_that_has_gone_from_the_disk(tmp_path):
@@ -194,12 +195,12 @@ def test_the_monitor_counts_places_dropouts_cells_and_pay():
 def test_saved_gold_labels_reach_a_draft_and_the_task_file_but_not_a_launched_study(client_for, owner):
     name = make_tasks(ROUTES[:1], owner)
     launched, draft = (make(owner=owner, tasks=name, conditions=[SUGGESTIONS]) for make in (make_study, make_draft))
-    studies.prepare(draft)
+    lifecycle.prepare(draft)
     task, gold = Task.objects.get(task_set__name=name), [{"start": 0, "end": 4, "corrections": ["Run"]}]
     client_for(owner).post(f"/tasks/{task.task_set_id}/{task.id}/", {"gold": json.dumps(gold)})
     shown = [
         current_trial(join(study)).stimulus.highlights[0]["suggestions"][0]
-        for study in (launched, studies.launch(draft))
+        for study in (launched, lifecycle.launch(draft))
     ]
     assert shown == ["turn right", "Run"]
     assert json.loads(client_for(owner).get(f"/tasks/{task.task_set_id}/tasks.jsonl").text)["gold_spans"] == gold

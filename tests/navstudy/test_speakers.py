@@ -7,10 +7,10 @@ from navcore.spans import Span
 from navstudy.analysis import analyze
 from navstudy.analysis.speakers import Instruction, agreement, capability_gaps, followed_routes
 from navstudy.models import Job, Task, TaskSet
-from navstudy.services import annotation, generation, reasons
 from navstudy.services.export import Selection
 from navstudy.services.export.trials import correction_rows
-from navstudy.services.tasks import core_tasks
+from navstudy.services.tasks import annotation, generation, reasons
+from navstudy.services.tasks.task_sets import core_tasks
 from navstudy.web.participant.state import current_state
 from tests.support.factories import (
     ROUTES,

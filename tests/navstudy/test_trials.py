@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from navstudy.models import Participant, Task
-from navstudy.services.quality import flags_of
-from navstudy.services.trials import Batch, claim_tab, record
+from navstudy.services.trials.quality import flags_of
+from navstudy.services.trials.recording import Batch, claim_tab, record
 from tests.support.factories import (
     ANSWERS,
     PLAIN,

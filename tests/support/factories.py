@@ -11,11 +11,12 @@ from navcore.formats.tasks import parse_tasks
 from navstudy.models import Participant
 from navstudy.models.participants import new_token
 from navstudy.recruitment import Entry
-from navstudy.services import enrolment, studies
-from navstudy.services.staging import progress_of, stage_of
-from navstudy.services.study_file import parse_config
-from navstudy.services.tasks import import_tasks
-from navstudy.services.trials import Batch, claim_tab, record
+from navstudy.services.studies import lifecycle
+from navstudy.services.studies.study_file import parse_config
+from navstudy.services.tasks.task_sets import import_tasks
+from navstudy.services.trials import enrolment
+from navstudy.services.trials.recording import Batch, claim_tab, record
+from navstudy.services.trials.staging import progress_of, stage_of
 
 SIDE = 4
 TAB = "the-only-tab"
@@ -76,13 +77,13 @@ def write_json(path, value):
 
 def make_draft(records=ROUTES, owner=None, **values):
     usual = {"slug": unique("study"), "title": "A walk", "routes_per_participant": 1, "conditions": [PLAIN]}
-    return studies.create_study(
+    return lifecycle.create_study(
         parse_config(usual | {"tasks": values.get("tasks") or make_tasks(records)} | values), owner
     )
 
 
 def make_study(records=ROUTES, owner=None, **values):
-    return studies.launch(make_draft(records, owner, **values))
+    return lifecycle.launch(make_draft(records, owner, **values))
 
 
 def make_researcher(**fields):

@@ -3,7 +3,7 @@ from django.test import Client, override_settings
 
 from navcore.formats.scenes import SceneFolder
 from navstudy.management.base import migrate
-from navstudy.services.scenes import import_scenes
+from navstudy.services.scenes.store import import_scenes
 from tests.support.commands import Site
 from tests.support.factories import write_grid
 from tests.support.platforms import Platforms

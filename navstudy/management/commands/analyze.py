@@ -10,7 +10,7 @@ from navstudy.analysis.latex import as_latex
 from navstudy.analysis.report import as_html
 from navstudy.analysis.text import as_text
 from navstudy.management import base
-from navstudy.services.studies import study_named
+from navstudy.services.studies.lifecycle import study_named
 
 
 class Command(base.Command):

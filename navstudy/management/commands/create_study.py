@@ -9,8 +9,8 @@ from navcore.errors import InputError, naming
 from navstudy.management import base
 from navstudy.management.site import site_url
 from navstudy.models import Study
-from navstudy.services import studies
-from navstudy.services.study_file import read_study_file
+from navstudy.services.studies import lifecycle
+from navstudy.services.studies.study_file import read_study_file
 
 
 class Command(base.Command):
@@ -27,9 +27,9 @@ class Command(base.Command):
         if options["owner"] and owner is None:
             raise InputError(f"there is no account named {options['owner']}; make it with sign_in")
         with naming(options["file"]), transaction.atomic():
-            study = studies.create_study(config, owner)
+            study = lifecycle.create_study(config, owner)
             if not options["draft"]:
-                study = studies.launch(study)
+                study = lifecycle.launch(study)
         waits = " It opens once `serve` has run the detector." if study.status == Study.Status.PREPARING else ""
         self.say(f"Study {study.slug} is {study.status}.{waits}")
         self.stdout.write(f"Participant link: {site_url()}/s/{study.slug}/")

@@ -1,7 +1,7 @@
 from navstudy.management.commands import serve
 from navstudy.management.progress import progress_bar
 from navstudy.management.site import sign_in_url, site_url
-from navstudy.services.demo import ensure_demo
+from navstudy.services.studies.demo import ensure_demo
 
 
 class Command(serve.Command):

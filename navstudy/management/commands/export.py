@@ -4,7 +4,7 @@ from typing import Any
 
 from navstudy.management import base
 from navstudy.services.export import Selection, write_export
-from navstudy.services.studies import study_named
+from navstudy.services.studies.lifecycle import study_named
 
 
 class Command(base.Command):

@@ -7,7 +7,7 @@ from navcore.formats.hear import parse_released_trials
 from navcore.formats.records import read_json
 from navcore.formats.tasks import read_tasks
 from navstudy.management import base
-from navstudy.services.released import import_results
+from navstudy.services.studies.released import import_results
 
 
 class Command(base.Command):

@@ -6,7 +6,7 @@ from navcore.errors import InputError
 from navcore.formats.scenes import SceneFolder
 from navstudy.management import base
 from navstudy.management.progress import progress_bar
-from navstudy.services.scenes import import_scenes
+from navstudy.services.scenes.store import import_scenes
 
 
 class Command(base.Command):

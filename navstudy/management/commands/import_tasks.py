@@ -5,7 +5,7 @@ from typing import Any
 from navcore.errors import naming
 from navcore.formats.tasks import read_tasks
 from navstudy.management import base
-from navstudy.services.tasks import import_tasks
+from navstudy.services.tasks.task_sets import import_tasks
 
 
 class Command(base.Command):

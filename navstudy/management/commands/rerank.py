@@ -9,7 +9,7 @@ from navcore.errors import InputError
 from navcore.formats.scenes import SceneFolder
 from navcore.formats.tasks import read_tasks
 from navstudy.management.commands.detect import DetectorCommand
-from navstudy.services.tasks import task_file_record
+from navstudy.services.tasks.task_sets import task_file_record
 from speaker.audiences import AUDIENCES
 
 

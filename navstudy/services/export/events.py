@@ -6,10 +6,10 @@ from functools import partial
 
 from navstudy.models import Event, Trial
 from navstudy.models.trials import TrialQuerySet
-from navstudy.services.choices import describe_choice
 from navstudy.services.export.selection import Row, Selection, Table
 from navstudy.services.export.trials import KEYS, staged
-from navstudy.services.staging import Stage
+from navstudy.services.trials.choices import describe_choice
+from navstudy.services.trials.staging import Stage
 
 POSE = {
     "viewpoint": "Where the participant stood",

@@ -7,10 +7,10 @@ from functools import partial
 from navcore.metrics import METRICS
 from navstudy.models import Stimulus, Trial
 from navstudy.models.trials import TrialQuerySet
-from navstudy.services.choices import describe_choice, is_correct
 from navstudy.services.export.selection import Row, Selection, Table
-from navstudy.services.quality import FLAGS, flags_of
-from navstudy.services.staging import Stage, stage_of
+from navstudy.services.trials.choices import describe_choice, is_correct
+from navstudy.services.trials.quality import FLAGS, flags_of
+from navstudy.services.trials.staging import Stage, stage_of
 
 KEYS = {
     "participant": "The participant's pseudonym",

@@ -12,7 +12,7 @@ from django.db import Error
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from navstudy.models import Participant
-from navstudy.services.trials import Batch, claim_tab
+from navstudy.services.trials.recording import Batch, claim_tab
 from navstudy.web.limits import MESSAGES
 from navstudy.web.participant.recorder import RETRY, recorder
 from navstudy.web.participant.state import current_state

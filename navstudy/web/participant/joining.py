@@ -11,7 +11,7 @@ from navstudy.models import Study
 from navstudy.models.participants import new_token
 from navstudy.recruitment import BadEntry, Entry, platform_of
 from navstudy.recruitment.prolific import verify_entry
-from navstudy.services import enrolment
+from navstudy.services.trials import enrolment
 from navstudy.web.limits import JOINS, address, too_many
 from navstudy.web.links import study_url
 from navstudy.web.participant.cookies import token_in, with_token

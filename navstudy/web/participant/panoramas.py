@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
 
 from navstudy.models import Scene, Study
-from navstudy.services.preflight import task_set_names
+from navstudy.services.studies.preflight import task_set_names
 from navstudy.web.participant.cookies import token_in
 
 IMAGE_PATH = r"panoramas/(?P<folder>[0-9a-f]{20})/(?P<name>preview|[0-5]-[0-3]-[0-3])\.webp\Z"

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from django.db import InterfaceError, InternalError, OperationalError, connection
 
-from navstudy.services.trials import Batch, Reply, record
+from navstudy.services.trials.recording import Batch, Reply, record
 
 log = logging.getLogger(__name__)
 

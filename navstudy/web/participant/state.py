@@ -6,8 +6,8 @@ from django.utils import timezone
 
 from navcore.spans import segments
 from navstudy.models import Participant
-from navstudy.services.scenes import viewer_scene
-from navstudy.services.staging import Stage, progress_of, stage_of
+from navstudy.services.scenes.store import viewer_scene
+from navstudy.services.trials.staging import Stage, progress_of, stage_of
 from navstudy.web.filters import markdown_line
 
 

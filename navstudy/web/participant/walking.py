@@ -4,7 +4,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from navstudy.models import Participant
-from navstudy.services import enrolment
+from navstudy.services.trials import enrolment
 from navstudy.web.participant.cookies import with_token
 from navstudy.web.participant.exits import exit_page
 

@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from navcore.errors import InputError
-from navstudy.services.studies import studies_for
+from navstudy.services.studies.lifecycle import studies_for
 
 View = Callable[..., HttpResponseBase]
 

@@ -6,7 +6,8 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from navstudy.models import Study
-from navstudy.services import dry_run, enrolment, studies
+from navstudy.services.studies import dry_run, lifecycle
+from navstudy.services.trials import enrolment
 from navstudy.web.researcher.access import cleaned, researcher, study_view
 
 
@@ -24,20 +25,20 @@ def act(request: HttpRequest, study: Study, action: str) -> HttpResponse:
     user = researcher(request)
     match action:
         case "launch":
-            studies.launch(study, user)
+            lifecycle.launch(study, user)
         case "prepare":
-            studies.prepare(study)
+            lifecycle.prepare(study)
         case "dry-run":
             dry_run.start_dry_run(study, cleaned(DryRunForm(request.POST))["participants"])
         case "quota":
-            studies.change_quota(study, cleaned(QuotaForm(request.POST))["quota"], user)
+            lifecycle.change_quota(study, cleaned(QuotaForm(request.POST))["quota"], user)
         case "share" | "unshare":
-            studies.share(study, request.POST.get("username", ""), user, shared=action == "share")
+            lifecycle.share(study, request.POST.get("username", ""), user, shared=action == "share")
         case "delete":
-            studies.delete_draft(study)
+            lifecycle.delete_draft(study)
             return redirect("studies")
         case _:
-            studies.change_status(study, action, user)
+            lifecycle.change_status(study, action, user)
     return redirect("study", study.slug)
 
 
@@ -45,5 +46,5 @@ def act(request: HttpRequest, study: Study, action: str) -> HttpResponse:
 @study_view
 def preview(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     if not get_object_or_404(study.conditions, number=number).ready:
-        studies.prepare(study)
+        lifecycle.prepare(study)
     return redirect("walk", enrolment.start_preview(study.conditions.get(number=number)).token)

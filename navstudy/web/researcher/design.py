@@ -11,8 +11,8 @@ from django.utils.http import content_disposition_header
 from navcore.errors import InputError
 from navstudy.models import Study
 from navstudy.models.config import HEAR_CONDITIONS, ConditionConfig, Recruitment, StudyConfig
-from navstudy.services import studies
-from navstudy.services.study_file import read_study_file, study_file_text
+from navstudy.services.studies import lifecycle
+from navstudy.services.studies.study_file import read_study_file, study_file_text
 from navstudy.web.researcher.access import researcher, study_view
 from navstudy.web.researcher.study_form import DesignForms
 from navstudy.web.researcher.uploads import uploaded
@@ -46,10 +46,10 @@ def choose(request: HttpRequest) -> HttpResponse:
         try:
             with uploaded(request) as path:
                 config = read_study_file(path)
-            return redirect("study", studies.create_study(config, researcher(request)).slug)
+            return redirect("study", lifecycle.create_study(config, researcher(request)).slug)
         except InputError as error:
             messages.error(request, str(error))
-    context = {"templates": TEMPLATES, "has_tasks": bool(studies.usable_task_sets(researcher(request)))}
+    context = {"templates": TEMPLATES, "has_tasks": bool(lifecycle.usable_task_sets(researcher(request)))}
     return render(request, "researcher/new_study.html", context)
 
 
@@ -61,7 +61,7 @@ def from_template(request: HttpRequest, template: str) -> HttpResponse:
         "title": "",
         "tasks": "",
     }
-    return _form(request, "New study", initial, None, lambda config: studies.create_study(config, user))
+    return _form(request, "New study", initial, None, lambda config: lifecycle.create_study(config, user))
 
 
 @study_view
@@ -70,7 +70,7 @@ def clone(request: HttpRequest, study: Study) -> HttpResponse:
     user, was = researcher(request), study.config.recruitment
     recruitment = Recruitment(platform=was.platform, reward=was.reward, currency=was.currency).model_dump()
     initial = study.config.model_dump() | {"slug": f"{study.slug[:45]}-copy", "codes": {}, "recruitment": recruitment}
-    return _form(request, "Clone a study", initial, study, lambda c: studies.create_study(c, user, cloned_from=study))
+    return _form(request, "Clone a study", initial, study, lambda c: lifecycle.create_study(c, user, cloned_from=study))
 
 
 @study_view
@@ -78,7 +78,9 @@ def edit(request: HttpRequest, study: Study) -> HttpResponse:
     if study.status != Study.Status.DRAFT:
         return render(request, "researcher/frozen.html", {"study": study, "text": study_file_text(study.config)})
     user = researcher(request)
-    return _form(request, "", study.config.model_dump(), study, lambda config: studies.edit_draft(study, config, user))
+    return _form(
+        request, "", study.config.model_dump(), study, lambda config: lifecycle.edit_draft(study, config, user)
+    )
 
 
 @study_view
@@ -94,7 +96,7 @@ def _form(
     source: Study | None,
     save: Callable[[StudyConfig], Study],
 ) -> HttpResponse:
-    forms = DesignForms(request.POST or None, initial, studies.usable_task_sets(researcher(request), source))
+    forms = DesignForms(request.POST or None, initial, lifecycle.usable_task_sets(researcher(request), source))
     if request.method == "POST":
         try:
             return redirect("study", save(forms.config()).slug)

@@ -4,8 +4,8 @@ from django.shortcuts import redirect, render
 
 from navcore.errors import InputError
 from navstudy.models import Job, Scene
-from navstudy.services import generation
-from navstudy.services.studies import usable_task_sets
+from navstudy.services.studies.lifecycle import usable_task_sets
+from navstudy.services.tasks import generation
 from navstudy.web.researcher.access import researcher
 from navstudy.web.researcher.study_form import offer
 

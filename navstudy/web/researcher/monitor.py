@@ -14,7 +14,7 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 
 from navstudy.models import Study
-from navstudy.services.studies import studies_for
+from navstudy.services.studies.lifecycle import studies_for
 from navstudy.web.researcher.access import study_view
 from navstudy.web.researcher.snapshot import snapshot
 

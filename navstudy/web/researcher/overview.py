@@ -5,16 +5,17 @@ from django.utils.http import content_disposition_header
 
 from navstudy.models import Job, Participant, Study
 from navstudy.recruitment import platform_of
-from navstudy.services import jobs, studies
+from navstudy.services import jobs
 from navstudy.services.export import Selection, zip_export
-from navstudy.services.preflight import launch_problems
+from navstudy.services.studies import lifecycle
+from navstudy.services.studies.preflight import launch_problems
 from navstudy.web.links import study_url
 from navstudy.web.researcher.access import researcher, study_view
 
 
 def study_list(request: HttpRequest) -> HttpResponse:
     people = Q(participants__kind=Participant.Kind.PERSON)
-    listed = studies.studies_for(researcher(request)).annotate(
+    listed = lifecycle.studies_for(researcher(request)).annotate(
         joined=Count("participants", filter=people),
         completed=Count("participants", filter=people & Q(participants__status=Participant.Status.COMPLETED)),
     )

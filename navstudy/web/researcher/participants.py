@@ -7,9 +7,9 @@ from django.views.decorators.http import require_POST
 
 from navcore.errors import InputError
 from navstudy.models import Participant, Study
-from navstudy.services import exclusions
 from navstudy.services.export import Selection
-from navstudy.services.quality import FLAGS, flags_of
+from navstudy.services.trials import exclusions
+from navstudy.services.trials.quality import FLAGS, flags_of
 from navstudy.web.researcher.access import researcher, study_view
 
 VIEWS = ("everyone", "flagged", "excluded", "simulated")

@@ -12,7 +12,7 @@ from navstudy.analysis.plots import power_plot
 from navstudy.analysis.population import Population
 from navstudy.analysis.power import MOST_PARTICIPANTS, MOST_TRIALS, TARGET, Prices, Scenario, forecast
 from navstudy.models import Study
-from navstudy.services.studies import studies_for
+from navstudy.services.studies.lifecycle import studies_for
 from navstudy.web.researcher.access import researcher
 
 HEAR, PRICES = Scenario(), Prices()

@@ -6,7 +6,7 @@ from django.shortcuts import redirect, render
 
 from navcore.errors import InputError
 from navstudy.models import Job
-from navstudy.services import reasons
+from navstudy.services.tasks import reasons
 from navstudy.web.researcher.tasks import can_edit, task_set_of
 
 

@@ -14,9 +14,11 @@ from django.views.decorators.http import require_POST
 from navcore.errors import InputError
 from navstudy.models import Bonus, Job, Payment, Study
 from navstudy.recruitment import platform_of
-from navstudy.services import bonuses, credentials, credit, jobs, studies, submissions
+from navstudy.services import jobs
 from navstudy.services.export import Selection
-from navstudy.services.study_file import parse_config
+from navstudy.services.pay import bonuses, credentials, credit, submissions
+from navstudy.services.studies import lifecycle
+from navstudy.services.studies.study_file import parse_config
 from navstudy.web.links import study_url
 from navstudy.web.researcher.access import cleaned, researcher, study_view
 from navstudy.web.researcher.study_form import CodesForm, RecruitmentForm, given
@@ -42,7 +44,7 @@ def recruit(request: HttpRequest, study: Study) -> HttpResponse:
         try:
             changed = parse_config(study.stored_config | changes)
             with transaction.atomic():
-                studies.change_recruitment(study, changed.recruitment, changed.codes)
+                lifecycle.change_recruitment(study, changed.recruitment, changed.codes)
                 if token := request.POST.get("token", "").strip():
                     credentials.store_token(study, token)
         except InputError as error:

@@ -2,8 +2,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from navstudy.models import Study, Trial
-from navstudy.services.scenes import viewer_scene
-from navstudy.services.staging import stage_of
+from navstudy.services.scenes.store import viewer_scene
+from navstudy.services.trials.staging import stage_of
 from navstudy.web.participant.state import instruction_segments
 from navstudy.web.researcher.access import study_view
 from navstudy.web.researcher.floor_map import floor_map

@@ -10,8 +10,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from navcore.errors import InputError
 from navstudy.models import Task
-from navstudy.services.gold import save_gold
-from navstudy.services.scenes import load_scene, viewer_scene
+from navstudy.services.scenes.store import load_scene, viewer_scene
+from navstudy.services.tasks.gold import save_gold
 from navstudy.web.researcher.floor_map import floor_map
 from navstudy.web.researcher.tasks import can_edit, task_set_of
 

@@ -11,10 +11,10 @@ from django.db.models import Count
 from django.utils import timezone
 
 from navstudy.models import Participant, Stimulus, Study, Trial
-from navstudy.services.assignment import Design
 from navstudy.services.export import Selection
-from navstudy.services.plans import plan_of
-from navstudy.services.staging import progress_of, stage_of
+from navstudy.services.studies.assignment import Design
+from navstudy.services.studies.plans import plan_of
+from navstudy.services.trials.staging import progress_of, stage_of
 
 MINIMUM_HOURLY_PAY = {"GBP": 6, "USD": 8}
 MAX_ROWS = 60

@@ -10,7 +10,7 @@ from navcore.errors import InputError
 from navstudy.models import Task
 from navstudy.models.config import DETECTOR, GOLD, NO_HIGHLIGHTS, Codes, StudyConfig
 from navstudy.recruitment import PLATFORMS
-from navstudy.services.study_file import parse_config
+from navstudy.services.studies.study_file import parse_config
 
 
 class Prose(forms.CharField):

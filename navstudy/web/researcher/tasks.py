@@ -14,7 +14,9 @@ from navcore.formats.tasks import read_tasks
 from navcore.highlights import choose_highlights
 from navcore.spans import segments
 from navstudy.models import Job, Scene, Task, TaskSet
-from navstudy.services import annotation, jobs, tasks
+from navstudy.services import jobs
+from navstudy.services.tasks import annotation
+from navstudy.services.tasks import task_sets as stored
 from navstudy.web.researcher.access import researcher
 from navstudy.web.researcher.uploads import uploaded
 
@@ -22,7 +24,7 @@ SHOWN_PROBLEMS = 100
 
 
 def task_set_of(request: HttpRequest, pk: int) -> TaskSet:
-    return get_object_or_404(tasks.task_sets_for(researcher(request)), id=pk)
+    return get_object_or_404(stored.task_sets_for(researcher(request)), id=pk)
 
 
 def can_edit(request: HttpRequest, task_set: TaskSet) -> bool:
@@ -37,14 +39,14 @@ def task_sets(request: HttpRequest) -> HttpResponse:
         try:
             with uploaded(request) as path:
                 found = read_tasks(path, lambda _, error: problems.append(str(error).removeprefix(f"{path}: ")))
-            problems += tasks.task_problems(found)
+            problems += stored.task_problems(found)
             if not problems:
-                task_set = tasks.import_tasks(found, request.POST.get("name", ""), researcher(request))
+                task_set = stored.import_tasks(found, request.POST.get("name", ""), researcher(request))
                 messages.success(request, f"Imported {len(found):,} tasks.")
                 return redirect("task-set", task_set.id)
         except InputError as error:
             problems.append(str(error))
-    listed = tasks.task_sets_for(researcher(request)).annotate(
+    listed = stored.task_sets_for(researcher(request)).annotate(
         size=Count("tasks"), labelled=Count("tasks", filter=Q(tasks__gold__isnull=False))
     )
     context = {
@@ -59,7 +61,7 @@ def task_sets(request: HttpRequest) -> HttpResponse:
 
 def task_list(request: HttpRequest, pk: int) -> HttpResponse:
     task_set = task_set_of(request, pk)
-    rows = task_set.tasks.select_related("scene").defer(*tasks.SCENE_CONTENT)
+    rows = task_set.tasks.select_related("scene").defer(*stored.SCENE_CONTENT)
     page = Paginator(rows, 50).get_page(request.GET.get("page"))
     context = {"task_set": task_set, "page": page, "rows": [(task, _marked(task)) for task in page]}
     return render(
@@ -73,10 +75,10 @@ def _marked(task: Task) -> list[tuple[str, int | None]]:
     """With its gold spans if it has been reviewed, and otherwise the detector's."""
     if task.gold is None and task.detection:
         spans = choose_highlights(
-            task.instruction, tasks.load_spans(task.detection["spans"]), task.detection["threshold"]
+            task.instruction, stored.load_spans(task.detection["spans"]), task.detection["threshold"]
         )
     else:
-        spans = choose_highlights(task.instruction, tasks.load_spans(task.gold or []), cap=100, merge=False)
+        spans = choose_highlights(task.instruction, stored.load_spans(task.gold or []), cap=100, merge=False)
     return list(segments(task.instruction, spans))
 
 
@@ -89,7 +91,7 @@ def detect(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def copy(request: HttpRequest, pk: int) -> HttpResponse:
     try:
-        made = tasks.copy_task_set(task_set_of(request, pk), request.POST.get("name", ""), researcher(request))
+        made = stored.copy_task_set(task_set_of(request, pk), request.POST.get("name", ""), researcher(request))
     except InputError as error:
         messages.error(request, str(error))
         return redirect("task-set", pk)
@@ -98,6 +100,6 @@ def copy(request: HttpRequest, pk: int) -> HttpResponse:
 
 def task_file(request: HttpRequest, pk: int) -> HttpResponse:
     task_set = task_set_of(request, pk)
-    lines = (orjson.dumps(tasks.task_file_record(task)) + b"\n" for task in tasks.core_tasks(task_set.tasks.all()))
+    lines = (orjson.dumps(stored.task_file_record(task)) + b"\n" for task in stored.core_tasks(task_set.tasks.all()))
     headers = {"Content-Disposition": content_disposition_header(True, f"{task_set.name}.jsonl")}
     return HttpResponse(lines, content_type="application/jsonl", headers=headers)

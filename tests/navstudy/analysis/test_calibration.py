@@ -5,7 +5,7 @@ import pytest
 
 from navstudy.analysis.inference import RATE, Bounds, Comparison, holm, means
 from navstudy.analysis.population import Population, assigned, logistic
-from navstudy.services.assignment import Design
+from navstudy.services.studies.assignment import Design
 
 RUNS = 3000  # a rate near 5% then has a standard error of 0.4 points
 HEAR, UNEVEN = Population(), Population(effect_sd=1.0)

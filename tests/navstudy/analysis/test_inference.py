@@ -12,7 +12,7 @@ from navstudy.analysis.inference import RATE, Bounds, Comparison, holm, means
 from navstudy.analysis.measures import SECONDS, SUCCESS, Measure
 from navstudy.analysis.population import assigned
 from navstudy.analysis.sample import Sample
-from navstudy.services.assignment import Design
+from navstudy.services.studies.assignment import Design
 
 MEASURES = [SUCCESS, SECONDS, Measure("rating", "Rating", "", low=1, high=5)]
 NAMES = ["a", "b", "c"]

@@ -8,7 +8,7 @@ from navstudy.analysis.pilot import fit_population
 from navstudy.analysis.plots import Axis
 from navstudy.analysis.population import Population, assigned
 from navstudy.analysis.power import Prices, Scenario, forecast, simulate_power
-from navstudy.services.assignment import Design
+from navstudy.services.studies.assignment import Design
 from tests.support.factories import complete, join, make_researcher, make_study
 
 

@@ -12,10 +12,10 @@ from navstudy.models import Condition, Credential, Decision, Job, Participant, S
 from navstudy.models.config import Codes, Recruitment, StudyConfig
 from navstudy.models.participants import new_code
 from navstudy.services import jobs
-from navstudy.services.annotation import lacks_verdicts, start_annotation
-from navstudy.services.freezing import freeze_conditions
-from navstudy.services.preflight import launch_problems, quota_problems, task_set_names
-from navstudy.services.tasks import task_sets_for
+from navstudy.services.studies.freezing import freeze_conditions
+from navstudy.services.studies.preflight import launch_problems, quota_problems, task_set_names
+from navstudy.services.tasks.annotation import lacks_verdicts, start_annotation
+from navstudy.services.tasks.task_sets import task_sets_for
 
 Status = Study.Status
 CHANGES = {

@@ -11,11 +11,12 @@ from pydantic import ValidationError
 
 from navcore.metrics import score_walk
 from navstudy.models import Event, Job, Participant, Stimulus, Trial
-from navstudy.services import event_store, jobs
-from navstudy.services.enrolment import finish
-from navstudy.services.event_store import EventRow, OpenTrial
-from navstudy.services.staging import Stage, stage_of
-from navstudy.services.trial_log import LOGGED, Logged, Progress, Refused
+from navstudy.services import jobs
+from navstudy.services.trials import event_store
+from navstudy.services.trials.enrolment import finish
+from navstudy.services.trials.event_store import EventRow, OpenTrial
+from navstudy.services.trials.staging import Stage, stage_of
+from navstudy.services.trials.trial_log import LOGGED, Logged, Progress, Refused
 
 Reply = dict[str, Any]
 

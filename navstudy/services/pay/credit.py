@@ -4,7 +4,7 @@ from navcore.errors import InputError
 from navstudy.models import Job, Participant, Study
 from navstudy.recruitment.sona import Sona
 from navstudy.services import jobs
-from navstudy.services.credentials import token_of
+from navstudy.services.pay.credentials import token_of
 
 CREDITED = "CREDITED"
 

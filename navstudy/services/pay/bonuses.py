@@ -11,7 +11,7 @@ from django.utils import timezone
 from navcore.errors import InputError
 from navstudy.models import Bonus, Decision, Participant, Payment, Stimulus, Study
 from navstudy.recruitment.prolific_api import MAX_BONUSES, NotDone, Unanswered, bonus_lines
-from navstudy.services import submissions
+from navstudy.services.pay import submissions
 
 Status = Payment.Status
 IN_FLIGHT = timedelta(minutes=2)  # longer than a call to pay can last

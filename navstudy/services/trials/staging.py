@@ -12,9 +12,9 @@ from navcore.spans import Span
 from navcore.tasks import Task
 from navstudy.models import Stimulus, Trial
 from navstudy.models.config import ConditionConfig, Question, StudyConfig
-from navstudy.services.scenes import load_scene
-from navstudy.services.tasks import core_task, load_spans
-from navstudy.services.trial_log import Progress, Rules
+from navstudy.services.scenes.store import load_scene
+from navstudy.services.tasks.task_sets import core_task, load_spans
+from navstudy.services.trials.trial_log import Progress, Rules
 
 
 @dataclass(frozen=True)

@@ -11,14 +11,14 @@ from navcore.formats.hear import ReleasedTrial
 from navcore.tasks import Task as CoreTask
 from navstudy.models import Participant, Stimulus, Study, Trial
 from navstudy.models.config import NO_HIGHLIGHTS
-from navstudy.services.event_store import append_events
-from navstudy.services.freezing import freeze_conditions
-from navstudy.services.staging import Stage, stage_of
-from navstudy.services.studies import create_study
-from navstudy.services.study_file import parse_config
-from navstudy.services.tasks import import_tasks
-from navstudy.services.trial_log import LOGGED, Refused
-from navstudy.services.trials import scored_fields, take
+from navstudy.services.studies.freezing import freeze_conditions
+from navstudy.services.studies.lifecycle import create_study
+from navstudy.services.studies.study_file import parse_config
+from navstudy.services.tasks.task_sets import import_tasks
+from navstudy.services.trials.event_store import append_events
+from navstudy.services.trials.recording import scored_fields, take
+from navstudy.services.trials.staging import Stage, stage_of
+from navstudy.services.trials.trial_log import LOGGED, Refused
 
 TOLERANCE = 1e-6
 

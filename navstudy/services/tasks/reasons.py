@@ -8,8 +8,8 @@ from navcore.errors import InputError
 from navcore.spans import Span
 from navstudy.models import Job, Task, TaskSet
 from navstudy.services import jobs
-from navstudy.services.studies import thaw_drafts_using
-from navstudy.services.tasks import load_spans
+from navstudy.services.studies.lifecycle import thaw_drafts_using
+from navstudy.services.tasks.task_sets import load_spans
 
 
 @transaction.atomic

@@ -5,7 +5,7 @@ from django.db import connection, transaction
 
 from navcore.errors import InputError
 from navstudy.models import Decision, Participant, Payment
-from navstudy.services.studies import locked
+from navstudy.services.studies.lifecycle import locked
 
 Status = Participant.Status
 

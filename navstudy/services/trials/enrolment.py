@@ -11,8 +11,8 @@ from navcore.errors import InputError
 from navstudy.models import Condition, Participant, Study
 from navstudy.models.participants import new_token
 from navstudy.recruitment import ANONYMOUS, Entry, platform_of
-from navstudy.services.plans import Plan, create_trials, plan_of
-from navstudy.services.studies import locked
+from navstudy.services.studies.lifecycle import locked
+from navstudy.services.studies.plans import Plan, create_trials, plan_of
 
 Status = Participant.Status
 

@@ -5,11 +5,11 @@ from django.db import transaction
 from navcore.formats.scenes import SceneFolder
 from navcore.formats.tasks import read_tasks
 from navstudy.models import Study
-from navstudy.services import studies
 from navstudy.services.accounts import ensure_user
-from navstudy.services.scenes import Progress, import_scenes
-from navstudy.services.study_file import read_study_file
-from navstudy.services.tasks import import_tasks
+from navstudy.services.scenes.store import Progress, import_scenes
+from navstudy.services.studies import lifecycle
+from navstudy.services.studies.study_file import read_study_file
+from navstudy.services.tasks.task_sets import import_tasks
 
 FOLDER = settings.PACKAGE / "demo"
 RESEARCHER = "demo"
@@ -21,7 +21,7 @@ def ensure_demo(progress: Progress) -> tuple[Study, User]:
     researcher = User.objects.filter(username=RESEARCHER).first() or ensure_user(RESEARCHER, admin=True)
     if study := Study.objects.filter(slug=config.slug).first():
         if study.conditions.filter(ready=False).exists():
-            studies.prepare(study)
+            lifecycle.prepare(study)
         return study, researcher
     import_scenes(list(SceneFolder(FOLDER).values()), progress)
     with transaction.atomic():
@@ -29,5 +29,5 @@ def ensure_demo(progress: Progress) -> tuple[Study, User]:
         import_tasks(read_tasks(FOLDER / "practice.json"), str(config.practice))
         for name in ("base", "pragmatic"):
             import_tasks(read_tasks(FOLDER / f"speakers/{name}.json"), f"linden {name} speaker")
-        studies.launch(studies.create_study(read_study_file(FOLDER / "speakers.toml"), researcher))
-        return studies.launch(studies.create_study(config, researcher)), researcher
+        lifecycle.launch(lifecycle.create_study(read_study_file(FOLDER / "speakers.toml"), researcher))
+        return lifecycle.launch(lifecycle.create_study(config, researcher)), researcher

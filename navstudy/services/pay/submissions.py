@@ -9,8 +9,8 @@ from django.db.models import QuerySet
 from navcore.errors import InputError
 from navstudy.models import Decision, Participant, Study
 from navstudy.recruitment.prolific_api import ProlificApi
-from navstudy.services.credentials import token_of
-from navstudy.services.exclusions import exclude
+from navstudy.services.pay.credentials import token_of
+from navstudy.services.trials.exclusions import exclude
 
 AWAITING, RETURNED, TIMED_OUT, REJECTED = "AWAITING REVIEW", "RETURNED", "TIMED-OUT", "REJECTED"
 ABSENT, APPROVAL_SENT = "NOT ON PROLIFIC", "APPROVAL SENT"  # our own words

@@ -11,8 +11,8 @@ from navcore import tasks as core
 from navcore.errors import InputError
 from navstudy.models import Job, Task, TaskSet
 from navstudy.services import jobs
-from navstudy.services.annotation import start_annotation
-from navstudy.services.tasks import core_tasks, import_tasks
+from navstudy.services.tasks.annotation import start_annotation
+from navstudy.services.tasks.task_sets import core_tasks, import_tasks
 
 KINDS = ("base", "pragmatic", "candidates")
 

@@ -11,7 +11,7 @@ from navcore import tasks as core
 from navcore.errors import InputError
 from navcore.spans import Span
 from navstudy.models import Task, TaskSet
-from navstudy.services.scenes import StoredScenes
+from navstudy.services.scenes.store import StoredScenes
 
 
 def task_sets_for(user: User | None) -> QuerySet[TaskSet]:

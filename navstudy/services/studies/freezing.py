@@ -4,8 +4,8 @@ from navcore.highlights import choose_highlights
 from navcore.spans import Span
 from navstudy.models import Condition, Stimulus, Study, Task
 from navstudy.models.config import DETECTOR, GOLD, ConditionConfig
-from navstudy.services.preflight import study_tasks
-from navstudy.services.tasks import dump_spans, load_spans
+from navstudy.services.studies.preflight import study_tasks
+from navstudy.services.tasks.task_sets import dump_spans, load_spans
 
 
 def freeze_conditions(study: Study) -> bool:

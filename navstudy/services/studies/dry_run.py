@@ -14,11 +14,12 @@ from navcore.errors import InputError
 from navcore.geometry import bearing
 from navcore.tasks import Task
 from navstudy.models import Job, Participant, Stimulus, Study
-from navstudy.services import jobs, studies
-from navstudy.services.enrolment import enrol
-from navstudy.services.plans import plan_of
-from navstudy.services.staging import Stage, stage_of
-from navstudy.services.trials import Batch, record
+from navstudy.services import jobs
+from navstudy.services.studies import lifecycle
+from navstudy.services.studies.plans import plan_of
+from navstudy.services.trials.enrolment import enrol
+from navstudy.services.trials.recording import Batch, record
+from navstudy.services.trials.staging import Stage, stage_of
 
 MAX_PARTICIPANTS = 2000
 TAB = "simulated"
@@ -30,7 +31,7 @@ Follower = Callable[[Sequence[Task]], Sequence[Sequence[Sequence[str]]]]  # some
 def start_dry_run(study: Study, participants: int) -> None:
     if study.imported or study.jobs.filter(kind=Job.Kind.DRY_RUN, status__in=jobs.PENDING).exists():
         raise InputError("A dry run cannot start now.")
-    studies.prepare(study)
+    lifecycle.prepare(study)
     jobs.enqueue(Job.Kind.DRY_RUN, study=study, arguments={"participants": min(participants, MAX_PARTICIPANTS)})
 
 

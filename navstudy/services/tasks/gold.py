@@ -9,8 +9,8 @@ from django.db import transaction
 from navcore.errors import InputError
 from navcore.formats.gold import read_spans
 from navstudy.models import Task
-from navstudy.services.studies import thaw_drafts_using
-from navstudy.services.tasks import dump_spans
+from navstudy.services.studies.lifecycle import thaw_drafts_using
+from navstudy.services.tasks.task_sets import dump_spans
 
 
 @transaction.atomic

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from navstudy.models import Participant, Stimulus, Study, Trial
-from navstudy.services.assignment import Design
+from navstudy.services.studies.assignment import Design
 
 Role = Stimulus.Role
 

@@ -1,0 +1,1 @@
+"""Paying participants, and keeping in step with the platforms that recruit them."""

@@ -1,0 +1,1 @@
+"""Scenes: their graphs in the database, and their panoramas on disk."""

@@ -1,0 +1,1 @@
+"""Task sets, and what models and researchers add to their tasks."""

@@ -1,0 +1,1 @@
+"""Participants and their trials: joining, recording and leaving."""
