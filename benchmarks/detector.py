@@ -16,11 +16,6 @@ from PIL import Image
 from benchmarks.inputs import DEMO, ROOT, Row, real_data
 from detector import Detector
 from detector.evaluation import evaluate, shuffled
-from detector.grounding.clip import VIEW_SIZE, load_open_clip
-from detector.grounding.grounder import Grounder
-from detector.grounding.pixels import PixelGrounder, cut_views
-from detector.language.landmarks import LANDMARKS, ROOMS
-from detector.language.phrases import find_phrases
 from detector.metrics import auc
 from detector.model.checkpoint import Checkpoint
 from navcore.formats.scenes import SceneFolder
@@ -29,6 +24,11 @@ from navcore.geometry import camera_rotation
 from navcore.images import ImageFile, PanoramaSource
 from navcore.scenes import Scene
 from navcore.tasks import Task
+from navmodels.grounding.clip import VIEW_SIZE, load_open_clip
+from navmodels.grounding.grounder import Grounder
+from navmodels.grounding.pixels import PixelGrounder, cut_views
+from navmodels.language.landmarks import LANDMARKS, ROOMS
+from navmodels.language.phrases import find_phrases
 from tools.training.corpus import planted_tasks, read_objects
 
 

@@ -8,10 +8,10 @@ import torch
 
 from benchmarks.inputs import DEMO, Row
 from detector import Detector
-from detector.threads import one_thread
 from navcore.formats.scenes import SceneFolder
 from navcore.formats.tasks import read_tasks
 from navcore.highlights import choose_highlights
+from navmodels.threads import one_thread
 from speaker.pex.likelihood import Continuation
 from speaker.pex.model import LanguageModel
 from speaker.pex.question import Case, Question

@@ -4,16 +4,16 @@ from pathlib import Path
 from typing import Any
 
 from detector.calibration import Calibration
-from detector.grounding.grounder import Grounder
 from detector.judging import Judgement, Reader, judge
-from detector.language.landmarks import family
 from detector.model.checkpoint import DEFAULT_FOLDER, Checkpoint
 from detector.model.examples import Evidence
-from detector.progress import Progress, silent
 from detector.suggestions import suggest
 from navcore.scenes import Scene
 from navcore.spans import Span
 from navcore.tasks import Task
+from navmodels.grounding.grounder import Grounder
+from navmodels.language.landmarks import family
+from navmodels.progress import Progress, silent
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,13 @@ from detector import metrics
 from detector.annotation import Annotation, Detector
 from detector.calibration import Calibration
 from detector.judging import Judgement
-from detector.language.phrases import KINDS
 from detector.outcomes import Outcomes, error_at
-from detector.progress import Progress, silent
 from navcore.errors import InputError
 from navcore.scenes import Scene
 from navcore.spans import DELETE
 from navcore.tasks import Task
+from navmodels.language.phrases import KINDS
+from navmodels.progress import Progress, silent
 
 RESAMPLES = 1_000
 MEASURES: dict[str, Callable[[Outcomes], float]] = {

@@ -8,19 +8,19 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from detector.grounding.clip import ClipUnavailable
-from detector.grounding.grounder import Grounder
-from detector.grounding.mentions import Mentions
-from detector.language.actions import Action, find_actions
-from detector.language.phrases import Phrase
 from detector.model.examples import Batch, Evidence, Example, SeenRoute
 from detector.model.network import Network
-from detector.progress import Progress, silent
-from detector.routes import Route
-from detector.threads import one_thread
 from navcore.errors import InputError
 from navcore.scenes import Scene
 from navcore.tasks import Task
+from navmodels.grounding.clip import ClipUnavailable
+from navmodels.grounding.grounder import Grounder
+from navmodels.grounding.mentions import Mentions
+from navmodels.language.actions import Action, find_actions
+from navmodels.language.phrases import Phrase
+from navmodels.progress import Progress, silent
+from navmodels.routes import Route
+from navmodels.threads import one_thread
 
 BATCH_COST = 2_000  # padded actions × viewpoints; larger batches fall out of the processor's cache
 _ENGLISH = re.compile(

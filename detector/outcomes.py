@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detector.annotation import Annotation
-from detector.language.phrases import find_phrases, lowered
 from navcore.errors import InputError
 from navcore.spans import DELETE, Span
 from navcore.tasks import Task
+from navmodels.language.phrases import find_phrases, lowered
 
 UNRANKED = 99
 

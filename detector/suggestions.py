@@ -5,11 +5,11 @@ from collections.abc import Container, Iterator
 import numpy as np
 
 from detector.judging import Verdict
-from detector.language.directions import DIRECTIONS, nearest_common
-from detector.language.landmarks import LANDMARKS, ROOMS, VAGUE, family
-from detector.language.phrases import Phrase
-from detector.language.rewriting import reword, rivals
 from navcore.spans import DELETE
+from navmodels.language.directions import DIRECTIONS, nearest_common
+from navmodels.language.landmarks import LANDMARKS, ROOMS, VAGUE, family
+from navmodels.language.phrases import Phrase
+from navmodels.language.rewriting import reword, rivals
 
 MAX_REPLACEMENTS = 4
 # The aligner does not know that speakers seldom take a room for an object, or name the same landmark twice.

@@ -8,8 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from detector.language.landmarks import plural
 from navcore.errors import InputError, naming
+from navmodels.language.landmarks import plural
 
 PROFILES = Path(__file__).with_name("profiles")
 AUDIENCES = tuple(sorted(path.stem for path in PROFILES.glob("*.toml")))

@@ -8,9 +8,9 @@ from typing import Any, Literal, TypeVar
 
 from torch import nn
 
-from detector.files import read_tensors, write_tensors
-from detector.grounding.mentions import Mentions
 from navcore.errors import InputError, naming
+from navmodels.files import read_tensors, write_tensors
+from navmodels.grounding.mentions import Mentions
 
 FORMAT = 1
 DEFAULT_FOLDER = Path(__file__).with_name("weights")

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from detector.progress import silent
 from navcore.scenes import Scene
 from navcore.tasks import Task
+from navmodels.progress import silent
 from speaker.listeners.follower import Follower, Walk, in_batches
 from speaker.reranking import ndtw
 from speaker.vocabulary import mirrored

@@ -4,9 +4,9 @@ import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from detector.progress import Progress, silent
 from navcore.scenes import Scene
 from navcore.tasks import Task
+from navmodels.progress import Progress, silent
 from speaker.audiences import Audience, find_audience
 from speaker.listeners.architectures import load_listeners
 from speaker.listeners.follower import Follower, Walk, check_walks, in_batches

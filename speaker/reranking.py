@@ -10,13 +10,13 @@ import torch
 from numpy.typing import NDArray
 
 from detector import Detector
-from detector.grounding.grounder import Grounder
-from detector.progress import Progress, silent
-from detector.threads import one_thread
 from navcore.errors import InputError
 from navcore.metrics import METRICS, score_walks
 from navcore.scenes import Scene
 from navcore.tasks import Task
+from navmodels.grounding.grounder import Grounder
+from navmodels.progress import Progress, silent
+from navmodels.threads import one_thread
 from speaker.audiences import Audience, find_audience
 from speaker.listeners.architectures import load_listeners
 from speaker.listeners.follower import Follower, Walk, check_walks, in_batches

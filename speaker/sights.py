@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from detector.grounding.grounder import Grounder
-from detector.grounding.labels import labelled_sight
-from detector.grounding.sight import Sight
-from detector.language.landmarks import LANDMARKS
-from detector.progress import Progress, silent
 from navcore.scenes import Labels, Scene
+from navmodels.grounding.grounder import Grounder
+from navmodels.grounding.labels import labelled_sight
+from navmodels.grounding.sight import Sight
+from navmodels.language.landmarks import LANDMARKS
+from navmodels.progress import Progress, silent
 
 
 class LabelsFirst(Grounder):

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache as remembered
 from pathlib import Path
 
-from detector.grounding.grounder import Grounder
-from detector.progress import Progress, silent
 from navcore.errors import InputError
 from navcore.scenes import Scene
 from navcore.tasks import Task, check_route
+from navmodels.grounding.grounder import Grounder
+from navmodels.progress import Progress, silent
 from speaker.audiences import Audience, find_audience
 from speaker.routes import by_route
 from speaker.seeds import derived, generator

@@ -9,11 +9,11 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from detector.progress import Progress
-from detector.threads import one_thread
 from navcore.errors import InputError, naming
 from navcore.scenes import Scene
 from navcore.tasks import Task, check_route
+from navmodels.progress import Progress
+from navmodels.threads import one_thread
 from speaker.seeds import derived
 from speaker.vocabulary import has_words
 

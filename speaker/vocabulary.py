@@ -2,7 +2,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from detector.language.phrases import lowered
+from navmodels.language.phrases import lowered
 
 SPECIAL = ("<pad>", "<unknown>", "<start>", "<end>")
 PAD, UNKNOWN, START, END = range(len(SPECIAL))

@@ -12,11 +12,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from detector.grounding.mentions import PLACES
-from detector.language.directions import DIRECTIONS, START
-from detector.language.landmarks import LANDMARKS
 from detector.model.examples import BREAKS, COLUMN_KINDS, COLUMNS, DIRECTION_INDEX, SOURCES_SIZE, SPARES, Batch, Example
-from detector.routes import GEOMETRY_SIZE, SIGHT_SIZE
+from navmodels.grounding.mentions import PLACES
+from navmodels.language.directions import DIRECTIONS, START
+from navmodels.language.landmarks import LANDMARKS
+from navmodels.routes import GEOMETRY_SIZE, SIGHT_SIZE
 
 JUMPS = 6
 SIGHT_CONTEXT = SIGHT_SIZE + PLACES + 10

@@ -10,9 +10,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from detector.language.directions import DIRECTIONS, START
 from detector.model.aligner import Aligner
 from detector.model.examples import DIRECTION_INDEX, Batch
+from navmodels.language.directions import DIRECTIONS, START
 
 SLIP = 0.03  # the chance that a word has nothing to do with the route; it keeps one error from derailing the rest
 TINY = 1e-30

@@ -9,14 +9,14 @@ from safetensors.torch import save
 from torch import Tensor
 
 from detector.calibration import Calibration
-from detector.files import read_tensors, write_tensors
-from detector.grounding.clip import CLIP_MODEL
-from detector.grounding.mentions import Mentions
-from detector.grounding.probe import PROBE_PATH
-from detector.language.directions import DIRECTIONS
-from detector.language.landmarks import LANDMARKS
 from detector.model.network import Network, NetworkConfig
 from navcore.errors import InputError, naming
+from navmodels.files import read_tensors, write_tensors
+from navmodels.grounding.clip import CLIP_MODEL
+from navmodels.grounding.mentions import Mentions
+from navmodels.grounding.probe import PROBE_PATH
+from navmodels.language.directions import DIRECTIONS
+from navmodels.language.landmarks import LANDMARKS
 
 FORMAT = 1
 WEIGHTS_NAME = "detector.safetensors"

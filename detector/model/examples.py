@@ -11,13 +11,13 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from detector.grounding.grounder import Grounder
-from detector.grounding.mentions import PLACES, Mentions
-from detector.language.actions import Action
-from detector.language.directions import DIRECTIONS, END
-from detector.language.landmarks import LANDMARKS, ROOMS
-from detector.routes import SIGHT_SIZE, Route
 from navcore.errors import InputError
+from navmodels.grounding.grounder import Grounder
+from navmodels.grounding.mentions import PLACES, Mentions
+from navmodels.language.actions import Action
+from navmodels.language.directions import DIRECTIONS, END
+from navmodels.language.landmarks import LANDMARKS, ROOMS
+from navmodels.routes import SIGHT_SIZE, Route
 
 Evidence = Literal["pixels", "labels", "geometry"]
 

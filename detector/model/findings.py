@@ -5,11 +5,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from detector.language.directions import DIRECTIONS, group_of
 from detector.model.aligner import SIGHT_CONTEXT
 from detector.model.alignment import Alignment, pick
 from detector.model.examples import NO_LANDMARK, REPEATS_SIZE, SOURCES_SIZE
-from detector.routes import GEOMETRY_SIZE
+from navmodels.language.directions import DIRECTIONS, group_of
+from navmodels.routes import GEOMETRY_SIZE
 
 FINDINGS_SIZE = 2 * 5 + 3 + 13 + REPEATS_SIZE + GEOMETRY_SIZE + SIGHT_CONTEXT + 1 + SOURCES_SIZE
 _SAME_GROUP = torch.tensor([[group_of(one) == group_of(other) for other in DIRECTIONS] for one in DIRECTIONS])

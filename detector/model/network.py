@@ -6,11 +6,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from detector.language.directions import DIRECTIONS
 from detector.model.aligner import Aligner
 from detector.model.alignment import Alignment
 from detector.model.examples import COLUMN_KINDS, Batch
 from detector.model.findings import FINDINGS_SIZE, Alternatives, Findings, examine
+from navmodels.language.directions import DIRECTIONS
 
 
 @dataclass(frozen=True)

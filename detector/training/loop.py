@@ -9,16 +9,16 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from detector.grounding.grounder import Grounder
-from detector.language.corruption import Corrupter
 from detector.model.examples import Batch, Example
 from detector.model.network import Network
-from detector.progress import Progress
-from detector.threads import one_thread
 from detector.training.config import TrainingConfig
+from detector.training.corruption import Corrupter
 from detector.training.pairs import Lesson, make_pair, pair_loss
 from detector.training.resume import restore_state, save_state
 from navcore.tasks import Task
+from navmodels.grounding.grounder import Grounder
+from navmodels.progress import Progress
+from navmodels.threads import one_thread
 
 REVISIONS = 2  # the aligner's findings cost far more than a step of the judge, so each batch of them is used again
 

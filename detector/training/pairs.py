@@ -9,15 +9,15 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from detector.grounding.grounder import Grounder
-from detector.language.actions import find_actions
-from detector.language.corruption import Corrupter
-from detector.language.edits import Corrupted
-from detector.language.landmarks import LANDMARKS
 from detector.model.examples import MAX_ACTIONS, Batch, Example
 from detector.model.findings import Findings
 from detector.model.network import Judge, Network
+from detector.training.corruption import Corrupter
+from detector.training.edits import Corrupted
 from navcore.spans import DELETE
+from navmodels.grounding.grounder import Grounder
+from navmodels.language.actions import find_actions
+from navmodels.language.landmarks import LANDMARKS
 
 ERROR_COUNTS = (1, 1, 1, 2, 2, 3)
 PRESENT = 0.75

@@ -10,21 +10,21 @@ from pathlib import Path
 import torch
 
 from detector.evaluation import calibrate
-from detector.grounding.grounder import Grounder
-from detector.grounding.mentions import Mentions, tally
 from detector.judging import Reader, judge
-from detector.language.corruption import Corrupter
 from detector.model.checkpoint import Checkpoint
 from detector.model.examples import Example
 from detector.model.network import Network
-from detector.progress import Progress, silent
 from detector.training.config import TrainingConfig
+from detector.training.corruption import Corrupter
 from detector.training.loop import Item, fit
 from detector.training.pairs import plant
 from detector.training.resume import STATE_NAME
 from navcore.errors import InputError, naming
 from navcore.scenes import Scene
 from navcore.tasks import Task
+from navmodels.grounding.grounder import Grounder
+from navmodels.grounding.mentions import Mentions, tally
+from navmodels.progress import Progress, silent
 
 MIN_INSTRUCTIONS = 10
 HELD_OUT = 0.1, 1_000  # the share of instructions, and the most, kept back to calibrate on when there is no gold

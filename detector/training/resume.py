@@ -4,8 +4,8 @@ from pathlib import Path
 
 from torch.optim import Optimizer
 
-from detector.files import read_tensors, write_tensors
 from detector.model.network import Network
+from navmodels.files import read_tensors, write_tensors
 
 STATE_NAME = "unfinished.safetensors"
 

@@ -6,12 +6,12 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from detector.grounding.grounder import Grounder
-from detector.progress import Progress, silent
-from detector.threads import one_thread
 from navcore.errors import InputError, naming
 from navcore.scenes import Scene
 from navcore.tasks import Task
+from navmodels.grounding.grounder import Grounder
+from navmodels.progress import Progress, silent
+from navmodels.threads import one_thread
 from speaker.audiences import Audience
 from speaker.listeners.network import Listeners
 from speaker.listeners.walkers import Outlook, Walkers

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from detector.grounding.mentions import Mentions
+from navmodels.grounding.mentions import Mentions
 from speaker.listeners.layers import Linear, Reader
 from speaker.listeners.text import Texts, Unit, encode
 from speaker.listeners.walkers import GEOMETRY_SIZE, View

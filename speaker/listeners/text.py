@@ -9,8 +9,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from detector.language.actions import find_actions
-from detector.language.phrases import find_phrases
+from navmodels.language.actions import find_actions
+from navmodels.language.phrases import find_phrases
 from speaker.vocabulary import END, PAD, SPECIAL, Vocabulary, find_words
 
 LONGEST = 1_200  # characters; a listener reads no further

@@ -11,15 +11,15 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from detector.grounding.grounder import Grounder
-from detector.grounding.mentions import Mentions, tally
-from detector.language.actions import find_actions
-from detector.language.landmarks import LANDMARKS
-from detector.progress import Progress, silent
-from detector.routes import Route
 from navcore.errors import InputError
 from navcore.scenes import Scene
 from navcore.tasks import Task
+from navmodels.grounding.grounder import Grounder
+from navmodels.grounding.mentions import Mentions, tally
+from navmodels.language.actions import find_actions
+from navmodels.language.landmarks import LANDMARKS
+from navmodels.progress import Progress, silent
+from navmodels.routes import Route
 from speaker import checkpoint
 from speaker.listeners.architectures import ARCHITECTURES
 from speaker.listeners.network import ListenerConfig, Listeners

@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from detector.grounding.grounder import Grounder
-from detector.grounding.mentions import Mentions, way_keys
-from detector.language.landmarks import ROOMS
-from detector.progress import Progress, silent
 from navcore.scenes import Scene
 from navcore.tasks import Task
+from navmodels.grounding.grounder import Grounder
+from navmodels.grounding.mentions import Mentions, way_keys
+from navmodels.language.landmarks import ROOMS
+from navmodels.progress import Progress, silent
 from speaker.sights import in_columns, survey
 
 

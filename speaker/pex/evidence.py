@@ -8,13 +8,13 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from detector.language.actions import Action
-from detector.language.grammar import BACK, SLIGHT, SQUARE, STAIR_RISE
-from detector.language.landmarks import LANDMARKS, ROOMS, VAGUE, family
 from detector.model.examples import Batch, Example
 from detector.model.network import Network
-from detector.threads import one_thread
 from navcore.spans import Span
+from navmodels.language.actions import Action
+from navmodels.language.grammar import BACK, SLIGHT, SQUARE, STAIR_RISE
+from navmodels.language.landmarks import LANDMARKS, ROOMS, VAGUE, family
+from navmodels.threads import one_thread
 
 SEEN, UNSEEN = 0.6, 0.25  # between these, the grounding is too unsure to say either
 CLEAR_GAIN = 1.0  # in log likelihood

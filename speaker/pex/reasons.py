@@ -7,12 +7,12 @@ from pathlib import Path
 
 from detector import Detector
 from detector.judging import Reader
-from detector.progress import Progress, silent
 from navcore.errors import InputError, naming
 from navcore.highlights import MAX_SUGGESTIONS
 from navcore.scenes import Scene
 from navcore.spans import DELETE, Span
 from navcore.tasks import Task
+from navmodels.progress import Progress, silent
 from speaker.pex.evidence import Reading
 from speaker.pex.model import LanguageModel
 from speaker.pex.question import Case, Question

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import torch
 
-from detector.progress import Progress, silent
+from navmodels.progress import Progress, silent
 from speaker.pex.likelihood import log_likelihoods
 from speaker.pex.model import LanguageModel
 from speaker.pex.prompts import Prompts

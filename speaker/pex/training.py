@@ -14,8 +14,8 @@ from peft import LoraConfig, get_peft_model
 from torch import Tensor
 from torch.nn import functional
 
-from detector.files import read_tensors, write_tensors
 from navcore.errors import InputError
+from navmodels.files import read_tensors, write_tensors
 from speaker.pex.model import LanguageModel
 
 Item = TypeVar("Item")

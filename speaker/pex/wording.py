@@ -7,8 +7,8 @@ names. So it gives away no more of the goal than the correction does.
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from detector.language.landmarks import ROOMS
 from navcore.spans import DELETE, Span
+from navmodels.language.landmarks import ROOMS
 from speaker.pex.evidence import SEEN, UNSEEN, Reading, nearby
 
 MOVES = {  # what the route does, and what it does not

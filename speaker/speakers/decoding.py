@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import torch
 from torch import Generator, Tensor
 
-from detector.threads import one_thread
+from navmodels.threads import one_thread
 from speaker.speakers.network import LONGEST, Speaker
 from speaker.vocabulary import END, START
 

@@ -8,16 +8,16 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from detector.grounding.grounder import Grounder
-from detector.grounding.sight import HEADINGS
-from detector.language.actions import find_actions
-from detector.language.directions import group_of
-from detector.language.grammar import describe
-from detector.language.landmarks import LANDMARKS, OBJECTS, ROOMS, family
-from detector.language.surroundings import Placed
-from detector.progress import Progress, silent
-from detector.routes import Route
 from navcore.scenes import Labels, Scene
+from navmodels.grounding.grounder import Grounder
+from navmodels.grounding.sight import HEADINGS
+from navmodels.language.actions import find_actions
+from navmodels.language.directions import group_of
+from navmodels.language.grammar import describe
+from navmodels.language.landmarks import LANDMARKS, OBJECTS, ROOMS, family
+from navmodels.language.surroundings import Placed
+from navmodels.progress import Progress, silent
+from navmodels.routes import Route
 from speaker.sights import survey
 
 PRESENT = 0.6  # above what a label says for the rest of its family

@@ -10,9 +10,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
 
-from detector.grounding.grounder import Grounder
-from detector.language.landmarks import WORDINGS
-from detector.routes import GEOMETRY_SIZE, Route
+from navmodels.grounding.grounder import Grounder
+from navmodels.language.landmarks import WORDINGS
+from navmodels.routes import GEOMETRY_SIZE, Route
 from speaker import checkpoint
 from speaker.sights import in_columns
 from speaker.vocabulary import END, PAD, START, Vocabulary, find_words

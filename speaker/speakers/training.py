@@ -6,12 +6,12 @@ from pathlib import Path
 
 from torch import Tensor
 
-from detector.grounding.grounder import Grounder
-from detector.language.landmarks import LANDMARKS
-from detector.progress import Progress, silent
-from detector.routes import Route
 from navcore.scenes import Scene
 from navcore.tasks import Task, check_route
+from navmodels.grounding.grounder import Grounder
+from navmodels.language.landmarks import LANDMARKS
+from navmodels.progress import Progress, silent
+from navmodels.routes import Route
 from speaker import checkpoint
 from speaker.sights import LabelsFirst
 from speaker.speakers.network import Speaker, SpeakerConfig

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from detector.language.landmarks import family
-from detector.language.phrases import find_phrases
 from navcore.spans import DELETE
+from navmodels.language.landmarks import family
+from navmodels.language.phrases import find_phrases
 
 TRUE = "Exit the bedroom and walk down the hallway. Turn right into the kitchen. Stop by the refrigerator."
 

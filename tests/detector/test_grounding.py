@@ -9,14 +9,14 @@ import pytest
 
 from benchmarks.detector import photo_auc, plain_embeddings
 from detector import Detector
-from detector.grounding.clip import load_open_clip
-from detector.grounding.labels import labelled_sight
-from detector.grounding.pixels import cut_views
-from detector.language.landmarks import LANDMARKS
 from navcore.formats.scenes import SceneFolder
 from navcore.images import ImageFile
 from navcore.scenes import Labels
 from navcore.tasks import Task
+from navmodels.grounding.clip import load_open_clip
+from navmodels.grounding.labels import labelled_sight
+from navmodels.grounding.pixels import cut_views
+from navmodels.language.landmarks import LANDMARKS
 
 COMPASS = Path(__file__).parents[1] / "data/compass"
 
@@ -57,7 +57,7 @@ def test_pixels_win_over_labels_and_only_the_routes_views_are_embedded_once(defa
 
 
 def test_a_damaged_cache_entry_is_computed_again(tmp_path):
-    from detector.grounding.cache import cached
+    from navmodels.grounding.cache import cached
 
     cached(tmp_path, "key", lambda: np.ones(900))
     (entry,) = tmp_path.iterdir()
@@ -75,7 +75,7 @@ def test_a_missing_image_fails_its_task_by_name_and_no_other(default_detector, c
 
 
 def test_weights_that_cannot_be_downloaded_give_one_plain_message(tmp_path):
-    script = "from detector.grounding.clip import load_open_clip; load_open_clip()"
+    script = "from navmodels.grounding.clip import load_open_clip; load_open_clip()"
     offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path)}
     result = subprocess.run(
         [sys.executable, "-c", script], env=offline, capture_output=True, text=True, cwd=COMPASS.parents[2]

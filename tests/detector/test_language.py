@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from detector.language.actions import find_actions
-from detector.language.corruption import MIXTURE, Corrupter
-from detector.language.landmarks import family
-from detector.language.phrases import find_phrases
-from detector.language.rewriting import reword, rivals
+from detector.training.corruption import MIXTURE, Corrupter
 from navcore.formats.tasks import read_tasks
 from navcore.spans import DELETE
+from navmodels.language.actions import find_actions
+from navmodels.language.landmarks import family
+from navmodels.language.phrases import find_phrases
+from navmodels.language.rewriting import reword, rivals
 
 WORDS = re.findall(r"\S+", "turn left right walk past the a couch living room and . , stop in of TV İ 東 first exit up")
 texts = st.one_of(st.text(max_size=60), st.lists(st.sampled_from(WORDS), max_size=25).map(" ".join))

@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from detector.grounding.mentions import Mentions, tally
-from detector.language.actions import find_actions
-from detector.language.grammar import describe
-from detector.language.landmarks import LANDMARKS
-from detector.language.surroundings import Placed
-from detector.routes import GEOMETRY_SIZE, Route
 from navcore.geometry import camera_rotation
 from navcore.scenes import Scene
+from navmodels.grounding.mentions import Mentions, tally
+from navmodels.language.actions import find_actions
+from navmodels.language.grammar import describe
+from navmodels.language.landmarks import LANDMARKS
+from navmodels.language.surroundings import Placed
+from navmodels.routes import GEOMETRY_SIZE, Route
 
 
 def test_turns_are_positive_to_the_right_and_the_first_depends_on_the_starting_heading(flat):

@@ -4,11 +4,11 @@ import pytest
 
 from detector import Detector
 from detector.evaluation import evaluate
-from detector.files import read_tensors, write_tensors
 from detector.model.checkpoint import WEIGHTS_NAME
 from detector.training.config import TrainingConfig
 from detector.training.pipeline import train
 from navcore.errors import InputError
+from navmodels.files import read_tensors, write_tensors
 
 QUICK = TrainingConfig(epochs=2)  # and two of the judge
 

@@ -7,13 +7,13 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from detector.grounding.grounder import Grounder
-from detector.grounding.labels import labelled_sight
-from detector.language.landmarks import LANDMARKS, VAGUE
-from detector.language.phrases import find_phrases
 from navcore.errors import InputError
 from navcore.metrics import score_walks
 from navcore.scenes import Labels
+from navmodels.grounding.grounder import Grounder
+from navmodels.grounding.labels import labelled_sight
+from navmodels.language.landmarks import LANDMARKS, VAGUE
+from navmodels.language.phrases import find_phrases
 from speaker.api import SPEAKERS, follow, sample_routes, speak
 from speaker.sights import LabelsFirst, in_columns
 from speaker.speakers.decoding import nucleus

@@ -6,8 +6,8 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from detector.progress import ProgressBars
 from navcore.errors import InputError
+from navmodels.progress import ProgressBars
 from speaker.api import train_listeners, train_speaker
 from tools.speaker.corpus import Corpus
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from detector.language.landmarks import LANDMARKS, VAGUE, family
-from detector.language.phrases import find_phrases
-from detector.language.surroundings import Placed
-from detector.routes import Route
 from navcore.formats.scenes import SceneFolder
 from navcore.scenes import Scene
 from navcore.tasks import Task
+from navmodels.language.landmarks import LANDMARKS, VAGUE, family
+from navmodels.language.phrases import find_phrases
+from navmodels.language.surroundings import Placed
+from navmodels.routes import Route
 from speaker.speakers.grammar import ATTEMPTS, instruct
 from tools.houses.folder import write_seeded_house
 from tools.training.corpus import house_tasks, read_objects

@@ -5,12 +5,12 @@ import sys
 from pathlib import Path
 from typing import get_args
 
-from detector.grounding.pixels import PixelGrounder
-from detector.grounding.probe import PROBE_PATH
-from detector.progress import ProgressBars
 from detector.training.config import Ablation, TrainingConfig
 from detector.training.pipeline import train
 from navcore.errors import InputError
+from navmodels.grounding.pixels import PixelGrounder
+from navmodels.grounding.probe import PROBE_PATH
+from navmodels.progress import ProgressBars
 from tools.training.probe import fit_probe
 from tools.training.simulation import simulated_corpus
 

@@ -10,15 +10,15 @@ from pathlib import Path
 
 import numpy as np
 
-from detector.grounding.labels import labelled_sight
-from detector.language.actions import find_actions
-from detector.language.corruption import Corrupter
-from detector.language.grammar import describe
-from detector.language.landmarks import LANDMARKS
-from detector.language.surroundings import Placed
-from detector.routes import Route
+from detector.training.corruption import Corrupter
 from navcore.scenes import Scene
 from navcore.tasks import Task
+from navmodels.grounding.labels import labelled_sight
+from navmodels.language.actions import find_actions
+from navmodels.language.grammar import describe
+from navmodels.language.landmarks import LANDMARKS
+from navmodels.language.surroundings import Placed
+from navmodels.routes import Route
 
 VIEWPOINTS = range(3, 11)
 

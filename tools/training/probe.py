@@ -9,15 +9,15 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from detector.grounding.pixels import PixelGrounder
-from detector.grounding.probe import Probe
-from detector.language.landmarks import LANDMARKS, ROOMS, family
-from detector.language.surroundings import Placed
-from detector.progress import Progress
-from detector.threads import one_thread
 from navcore.formats.scenes import SceneFolder
 from navcore.images import PanoramaSource
 from navcore.scenes import Scene
+from navmodels.grounding.pixels import PixelGrounder
+from navmodels.grounding.probe import Probe
+from navmodels.language.landmarks import LANDMARKS, ROOMS, family
+from navmodels.language.surroundings import Placed
+from navmodels.progress import Progress
+from navmodels.threads import one_thread
 from tools.training.corpus import read_objects
 
 PRESENT, ABSENT, UNCLEAR = 1, 0, -1

@@ -15,15 +15,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from detector.grounding.grounder import Grounder
-from detector.grounding.sight import HEADINGS, Sight
-from detector.language.landmarks import LANDMARKS, OBJECTS, ROOMS, VAGUE, family
-from detector.language.surroundings import Placed
-from detector.progress import Progress
 from navcore.formats.scenes import SceneFolder
 from navcore.geometry import bearing
 from navcore.scenes import Labels, Scene
 from navcore.tasks import Task
+from navmodels.grounding.grounder import Grounder
+from navmodels.grounding.sight import HEADINGS, Sight
+from navmodels.language.landmarks import LANDMARKS, OBJECTS, ROOMS, VAGUE, family
+from navmodels.language.surroundings import Placed
+from navmodels.progress import Progress
 from tools.houses.folder import write_seeded_house
 from tools.training.corpus import house_tasks, read_objects
 

@@ -47,7 +47,7 @@ class Command(DetectorCommand):
         )
 
         from detector import Detector
-        from detector.progress import ProgressBars
+        from navmodels.progress import ProgressBars
 
         detector = Detector.load(options["model"], self.cache)
         with ProgressBars() as progress:

@@ -22,7 +22,7 @@ class Command(DetectorCommand):
 
         from detector import Detector
         from detector.evaluation import evaluate, shuffled
-        from detector.progress import ProgressBars
+        from navmodels.progress import ProgressBars
 
         detector = Detector.load(options["model"], self.cache)
         with naming(options["tasks"]), ProgressBars() as bars:

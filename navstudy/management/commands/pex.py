@@ -4,8 +4,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from detector.progress import ProgressBars
 from navcore.errors import InputError
+from navmodels.progress import ProgressBars
 from navstudy.management import base
 from speaker.pex import DEFAULT_MODEL, PRECISIONS
 from speaker.pex.files import read_cases

@@ -4,10 +4,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from detector.progress import ProgressBars
 from navcore.errors import InputError
 from navcore.formats.scenes import SceneFolder
 from navcore.formats.tasks import read_tasks
+from navmodels.progress import ProgressBars
 from navstudy.management.commands.detect import DetectorCommand
 from navstudy.services.tasks.task_sets import task_file_record
 from speaker.audiences import AUDIENCES

@@ -25,10 +25,10 @@ class Command(DetectorCommand):
         tasks = read_tasks(options["tasks"], lambda _, error: self.say(f"Left out: {error}"))
         gold = read_tasks(options["calibrate"]) if options["calibrate"] else None
 
-        from detector.grounding.grounder import Grounder
-        from detector.progress import ProgressBars
         from detector.training.config import TrainingConfig
         from detector.training.pipeline import train
+        from navmodels.grounding.grounder import Grounder
+        from navmodels.progress import ProgressBars
 
         config = TrainingConfig(options["seed"], options["epochs"], options["without"])
         with ProgressBars() as bars:

@@ -3,9 +3,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from detector.progress import ProgressBars
 from navcore.formats.scenes import SceneFolder
 from navcore.formats.tasks import read_tasks
+from navmodels.progress import ProgressBars
 from navstudy.management.commands.rerank import SpeakerCommand, naming_tasks
 
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import orjson
 
-from detector.files import write_whole
-from detector.progress import Progress, silent
 from navcore.errors import InputError, naming
 from navcore.formats.records import as_record, read_json
+from navmodels.files import write_whole
+from navmodels.progress import Progress, silent
 from speaker.pex.files import read_labelled
 from speaker.pex.model import LanguageModel
 from speaker.pex.run.settings import STEPS, Settings, flag

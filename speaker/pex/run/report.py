@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from detector.files import write_whole
+from navmodels.files import write_whole
 from speaker.pex.masking import mask
 from speaker.pex.run.figures import EDGES, consistency, draws, estimate, simulatability
 from speaker.pex.run.folder import Row, Run, write_json

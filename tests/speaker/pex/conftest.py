@@ -3,7 +3,7 @@ import copy
 import pytest
 import torch
 
-from detector.threads import one_thread
+from navmodels.threads import one_thread
 from speaker.pex.model import LanguageModel
 
 

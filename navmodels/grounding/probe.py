@@ -5,8 +5,8 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from detector.files import read_tensors, write_tensors
-from detector.language.landmarks import LANDMARKS, ROOMS
+from navmodels.files import read_tensors, write_tensors
+from navmodels.language.landmarks import LANDMARKS, ROOMS
 
 PROBE_PATH = Path(__file__).parents[1] / "weights" / "grounding.safetensors"
 CLIP_WIDTH, CLIP_SCALE = 512, 100

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor, from_numpy
 
-from detector.language.actions import Action
-from detector.language.landmarks import LANDMARKS
-from detector.routes import Route
 from navcore.scenes import Scene
+from navmodels.language.actions import Action
+from navmodels.language.landmarks import LANDMARKS
+from navmodels.routes import Route
 
 PLACES = 2  # mentions are kept for each viewpoint, and for each way of leaving it
 SPREAD = 1.2  # viewpoints, between where an action stands in its instruction and where it is guessed to apply

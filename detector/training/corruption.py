@@ -7,13 +7,13 @@ from collections.abc import Container, Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from detector.language.actions import Action, find_actions
-from detector.language.directions import group_of
-from detector.language.edits import Corrupted, Edit
-from detector.language.landmarks import LANDMARKS, ROOMS, VAGUE, family
-from detector.language.phrases import Phrase
-from detector.language.rewriting import reword, rivals
+from detector.training.edits import Corrupted, Edit
 from navcore.spans import DELETE
+from navmodels.language.actions import Action, find_actions
+from navmodels.language.directions import group_of
+from navmodels.language.landmarks import LANDMARKS, ROOMS, VAGUE, family
+from navmodels.language.phrases import Phrase
+from navmodels.language.rewriting import reword, rivals
 
 OPPOSITES = {"left": "right", "up": "down", "into": "out", "top": "bottom"}
 OPPOSITES |= {second: first for first, second in OPPOSITES.items()}

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from detector.language.directions import find_directions, group_of
-from detector.language.landmarks import ROOMS, WORDINGS
+from navmodels.language.directions import find_directions, group_of
+from navmodels.language.landmarks import ROOMS, WORDINGS
 
 Kind = Literal["direction", "room", "object"]
 KINDS: tuple[Kind, ...] = ("direction", "room", "object")

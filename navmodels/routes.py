@@ -9,8 +9,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from detector.grounding.sight import HEADINGS
 from navcore.scenes import Scene
+from navmodels.grounding.sight import HEADINGS
 
 # Soft classes of turn, by their centres: straight on, slight, square and sharp to either side, and back.
 TURN_CENTRES = np.radians([0, -45, -90, -135, 45, 90, 135, 180])

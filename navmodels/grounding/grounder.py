@@ -2,14 +2,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from detector.grounding.clip import ClipUnavailable
-from detector.grounding.labels import labelled_sight
-from detector.grounding.pixels import PixelGrounder
-from detector.grounding.sight import Sight
-from detector.progress import Progress
 from navcore.errors import InputError
 from navcore.scenes import Labels, Scene
 from navcore.tasks import Task
+from navmodels.grounding.clip import ClipUnavailable
+from navmodels.grounding.labels import labelled_sight
+from navmodels.grounding.pixels import PixelGrounder
+from navmodels.grounding.sight import Sight
+from navmodels.progress import Progress
 
 
 class Grounder:

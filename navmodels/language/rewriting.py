@@ -2,9 +2,9 @@
 
 from functools import cache
 
-from detector.language.directions import DIRECTIONS, ORDINALS, PARTS, PATHS, PLACES, SIDES, VERBS, group_of
-from detector.language.landmarks import WORDINGS, plural
-from detector.language.phrases import Phrase
+from navmodels.language.directions import DIRECTIONS, ORDINALS, PARTS, PATHS, PLACES, SIDES, VERBS, group_of
+from navmodels.language.landmarks import WORDINGS, plural
+from navmodels.language.phrases import Phrase
 
 _WORDS = {"move": PATHS, "stop": PLACES, "near": PLACES, "part": PARTS, "order": ORDINALS, "beside": SIDES}
 _TURNS = {"left": "turn left", "right": "turn right", "around": "turn around", "straight": "go straight"}

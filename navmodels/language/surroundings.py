@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from detector.routes import Route
 from navcore.geometry import bearing, wrap
 from navcore.scenes import Labels
+from navmodels.routes import Route
 
 STAIR_RISE = 0.3
 SLIGHT, SQUARE, BACK = math.radians(28), math.radians(55), math.radians(145)

@@ -6,10 +6,10 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from detector.grounding.sight import HEADINGS, Sight
-from detector.language.landmarks import LANDMARKS, ROOMS, VAGUE, family, plural
-from detector.language.phrases import find_phrases
 from navcore.scenes import Labels
+from navmodels.grounding.sight import HEADINGS, Sight
+from navmodels.language.landmarks import LANDMARKS, ROOMS, VAGUE, family, plural
+from navmodels.language.phrases import find_phrases
 
 RELATED = 0.5  # what a label says for the other members of its family
 

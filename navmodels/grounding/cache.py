@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from detector.files import write_whole
+from navmodels.files import write_whole
 
 
 def cached(folder: Path | None, key: str, compute: Callable[[], NDArray]) -> NDArray[np.float16]:

@@ -9,14 +9,14 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from detector.grounding.cache import cached
-from detector.grounding.clip import CLIP_MODEL, VIEW_SIZE, Clip
-from detector.grounding.probe import Probe
-from detector.grounding.sight import HEADINGS, Sight
-from detector.language.landmarks import LANDMARKS, VAGUE
-from detector.threads import one_thread
 from navcore.images import PanoramaSource
 from navcore.panoramas import load_panorama
+from navmodels.grounding.cache import cached
+from navmodels.grounding.clip import CLIP_MODEL, VIEW_SIZE, Clip
+from navmodels.grounding.probe import Probe
+from navmodels.grounding.sight import HEADINGS, Sight
+from navmodels.language.landmarks import LANDMARKS, VAGUE
+from navmodels.threads import one_thread
 
 FIELD_OF_VIEW = math.radians(75)
 ELEVATION = math.radians(-12)  # furniture stands below the camera

@@ -3,9 +3,9 @@
 import random
 from collections.abc import Iterator, Sequence
 
-from detector.language.landmarks import SYNONYMS, family
-from detector.language.surroundings import BACK, SLIGHT, SQUARE, STAIR_RISE, Placed, Seen, Surroundings, hand
-from detector.routes import Route
+from navmodels.language.landmarks import SYNONYMS, family
+from navmodels.language.surroundings import BACK, SLIGHT, SQUARE, STAIR_RISE, Placed, Seen, Surroundings, hand
+from navmodels.routes import Route
 
 _WALK = ("walk", "walk", "go", "go", "head", "continue")
 _STOP = ("stop", "stop", "wait", "stand")

@@ -4,8 +4,8 @@ import re
 from bisect import bisect_right
 from dataclasses import dataclass
 
-from detector.language.directions import BARE, group_of
-from detector.language.phrases import Phrase, find_phrases, lowered
+from navmodels.language.directions import BARE, group_of
+from navmodels.language.phrases import Phrase, find_phrases, lowered
 
 _SENTENCE_BREAK = re.compile(r"[.!?;\n]+")
 _CLAUSE_BREAK = re.compile(r"[.!?;\n,]|\b(?:and|then)\b")

@@ -1,0 +1,1 @@
+"""What the models share: route geometry, phrases, grounding, checkpoints and training."""
