@@ -2,6 +2,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +14,21 @@ MAX_VIEWPOINTS = 5_000
 CAMERA_HEIGHT = 1.5
 
 
+class Sighting(NamedTuple):
+    """An object, and the direction in the world in which it is seen from a viewpoint."""
+
+    object: str
+    heading: float
+    elevation: float
+
+
 @dataclass(frozen=True)
 class Labels:
     """What is known to be at a viewpoint."""
 
     room: str | None = None
     objects: tuple[str, ...] = ()
+    sightings: tuple[Sighting, ...] = ()
 
 
 @dataclass(eq=False)
@@ -32,6 +42,8 @@ class Scene:
     links: tuple[tuple[int, ...], ...]  # each viewpoint's neighbours, by index; symmetric
     panoramas: Mapping[str, PanoramaSource] = field(default_factory=dict)
     labels: Mapping[str, Labels] = field(default_factory=dict)
+    excluded: frozenset[str] = frozenset()  # viewpoints that the file lists and marks as no part of the graph
+    notes: list[str] = field(default_factory=list)  # for the user: what the files held and the scene leaves out
 
     def __post_init__(self) -> None:
         if not self.viewpoints:

@@ -23,10 +23,11 @@ def read_matterport(graph: Path, skyboxes: Sequence[Path] = ()) -> Scene:
         entries = read_json(graph)
         if not isinstance(entries, list):
             raise InputError("should be a list of viewpoints")
-        kept, names, poses, heights, clear = [], [], [], [], []
+        kept, names, poses, heights, clear, excluded = [], [], [], [], [], []
         for number, entry in enumerate(entries):
             with naming(f"record {number + 1}"):
                 if not _flag(as_record(entry).get("included", True)):
+                    excluded.append(str(entry.get("image_id")))
                     continue
                 kept.append(number)
                 names.append(name_field(entry, "image_id"))
@@ -46,6 +47,7 @@ def read_matterport(graph: Path, skyboxes: Sequence[Path] = ()) -> Scene:
             heights=tuple(heights),
             links=tuple(tuple(np.flatnonzero(row).tolist()) for row in edges),
             panoramas={name: source for name, source in sources.items() if source},
+            excluded=frozenset(excluded),
         )
 
 

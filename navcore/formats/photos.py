@@ -14,6 +14,7 @@ from navcore.images import ImageFile, PanoramaSource
 from navcore.scenes import CAMERA_HEIGHT, Labels, Scene
 
 TABLE_NAME = "viewpoints.csv"
+TABLE_NAMES = (TABLE_NAME, "viewpoints.xlsx")
 DEGREES = ("heading_degrees", "heading_deg")
 RADIANS = ("heading_radians", "heading_rad", "heading")
 

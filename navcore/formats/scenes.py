@@ -1,23 +1,25 @@
 """Finds the scenes in a folder, whichever layout it has, and reads each when it is first wanted."""
 
+import filecmp
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from navcore.errors import InputError
-from navcore.formats.labels import LABELS_NAME, read_labels
+from navcore.errors import InputError, some_of
+from navcore.formats.labels import KEYS, LABELS_NAME, LabelsFile, merge_labels, read_labels
 from navcore.formats.matterport import GRAPH_SUFFIX, SKYBOX_FOLDER, read_matterport
-from navcore.formats.photos import TABLE_NAME, read_photos
-from navcore.scenes import Scene
+from navcore.formats.photos import TABLE_NAME, TABLE_NAMES, read_photos
+from navcore.scenes import Labels, Scene
 
 MAX_DEPTH = 6
 
 
 class SceneFolder(Mapping[str, Scene]):
-    """Scenes by name. A labels.json beside a viewpoints.csv is read too; `labels` adds to it and wins over it."""
+    """Scenes by name. A labels.json beside a viewpoints.csv is read too; `labels`, one file or several, add to it and
+    win over it. Whatever the files hold and a scene leaves out is told in the scene's `notes`."""
 
-    def __init__(self, root: Path | str, labels: Path | str | None = None) -> None:
+    def __init__(self, root: Path | str, labels: Path | str | Sequence[Path | str] | None = None) -> None:
         self.root = Path(root)
         self._graphs: dict[str, Path] = {}
         self._skyboxes: dict[str, list[Path]] = defaultdict(list)
@@ -25,22 +27,36 @@ class SceneFolder(Mapping[str, Scene]):
         if not self.root.is_dir():
             raise InputError(f"{root}: is not a folder")
         self._search()
+        self.without_graphs = sorted(self._skyboxes.keys() - self._graphs.keys())  # scans that have only images
         if not self._graphs:
-            raise InputError(f"{root}: holds no <scan>{GRAPH_SUFFIX} graph and no {TABLE_NAME}")
-        self._labels = read_labels(Path(labels)) if labels else {}
-        if labels and self._labels.keys().isdisjoint(self._graphs):
-            raise InputError(f"{labels}: labels none of the scenes in {root}")
+            raise InputError(
+                self.where_graphs_go() or f"{root}: holds no <scan>{GRAPH_SUFFIX} graph and no {TABLE_NAME}"
+            )
+        self._labels = [read_labels(Path(f)) for f in ([labels] if isinstance(labels, Path | str) else labels or [])]
+        for file in self._labels:
+            if file.scenes.keys().isdisjoint(self._graphs):
+                raise InputError(f"{file.path}: labels none of the scenes in {root} ({some_of(list(self))})")
+
+    def where_graphs_go(self) -> str:
+        """What to do about the scans that have images and no graph, if there are any."""
+        if not self.without_graphs:
+            return ""
+        return (
+            f"{self.root}: holds images of {some_of(self.without_graphs)} but no graph for them. The graphs come with "
+            f"the Matterport3D simulator: copy its folder of <scan>{GRAPH_SUFFIX} files to {self.root / 'connectivity'}"
+        )
 
     def __getitem__(self, name: str) -> Scene:
         if name not in self._scenes:
             graph = self._graphs[name]
-            own_photos = graph.name.lower() == TABLE_NAME
+            own_photos = not graph.name.lower().endswith(GRAPH_SUFFIX)
             scene = read_photos(graph) if own_photos else read_matterport(graph, self._skyboxes[name])
-            beside = graph.with_name(LABELS_NAME)
-            own_labels = read_labels(beside) if own_photos and beside.is_file() else {}
-            # The file beside a scene is that scene's, even after its folder has been renamed.
-            own = next(iter(own_labels.values())) if len(own_labels) == 1 else own_labels.get(name, {})
-            labels = {**scene.labels, **own, **self._labels.get(name, {})}
+            files = [(file, name) for file in self._labels]
+            if own_photos and graph.with_name(LABELS_NAME).is_file():
+                own = read_labels(graph.with_name(LABELS_NAME))
+                # The file beside a scene is that scene's, even after its folder has been renamed.
+                files.insert(0, (own, next(iter(own.scenes)) if len(own.scenes) == 1 else name))
+            labels = merge_labels([scene.labels, *(_matched(scene, file, key) for file, key in files)])
             scene.labels = {viewpoint: labels[viewpoint] for viewpoint in scene.viewpoints if viewpoint in labels}
             self._scenes[name] = scene
         return self._scenes[name]
@@ -57,18 +73,31 @@ class SceneFolder(Mapping[str, Scene]):
     def _search(self) -> None:
         for place, folders, files in os.walk(self.root, followlinks=True):
             here = Path(place)
-            for name in folders + files:
+            for name in sorted(folders + files):
                 lower = name.lower()
                 if lower in (SKYBOX_FOLDER, f"{SKYBOX_FOLDER}.zip"):
                     self._skyboxes[here.absolute().name].append(here / name)
-                elif lower == TABLE_NAME:
-                    self._add(here.resolve().name, here / name)
                 elif lower.endswith(GRAPH_SUFFIX) and not name.startswith("."):
                     self._add(name[: -len(GRAPH_SUFFIX)], here / name)
+            if tables := [name for wanted in TABLE_NAMES for name in files if name.lower() == wanted]:
+                self._add(here.resolve().name, here / tables[0])
             deep = len(here.relative_to(self.root).parts) >= MAX_DEPTH
-            folders[:] = [] if deep else [f for f in folders if not f.startswith((".", "matterport_", "undistorted_"))]
+            skipped = (".", "__MACOSX", "matterport_", "undistorted_")
+            folders[:] = [] if deep else sorted(f for f in folders if not f.startswith(skipped))
 
     def _add(self, name: str, graph: Path) -> None:
+        """Datasets each ship the same graphs. Equal tables are not copies, since their photos may differ."""
         first = self._graphs.setdefault(name, graph)
-        if not first.samefile(graph):
-            raise InputError(f"{self.root}: holds two scenes named {name}: {first} and {graph}")
+        copy = graph.name.lower().endswith(GRAPH_SUFFIX) and filecmp.cmp(first, graph, shallow=False)
+        if not copy and not first.samefile(graph):
+            raise InputError(f"{self.root}: holds two different scenes named {name}: {first} and {graph}")
+
+
+def _matched(scene: Scene, file: LabelsFile, key: str) -> dict[str, Labels]:
+    """The file's labels for the scene. Notes what in them is left out."""
+    labels = file.scenes.get(key, {})
+    if unmatched := [name for name in labels if name not in scene.index and name not in scene.excluded]:
+        scene.notes.append(f"{file.path}: labels viewpoints that {scene.name} does not have: {some_of(unmatched)}")
+    if unknown := sorted(file.unknown_keys.get(key, ())):
+        scene.notes.append(f"{file.path}: ignored the keys {some_of(unknown)}; the known keys are {', '.join(KEYS)}")
+    return labels

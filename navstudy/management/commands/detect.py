@@ -20,7 +20,7 @@ class DetectorCommand(base.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("tasks", type=Path, help="a file of instructions and routes, in any task format")
         parser.add_argument("--scenes", type=Path, required=True, metavar="DIR", help="graphs, with or without images")
-        parser.add_argument("--labels", type=Path, metavar="FILE", help="rooms and objects, used where images are not")
+        parser.add_argument("--labels", type=Path, action="append", metavar="FILE", help="labels; may be repeated")
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         if not all(map(find_spec, ("torch", "open_clip", "safetensors"))):

@@ -19,7 +19,7 @@ class SpeakerCommand(DetectorCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         self.add_tasks(parser)
         parser.add_argument("--scenes", type=Path, required=True, metavar="DIR", help="graphs, with or without images")
-        parser.add_argument("--labels", type=Path, metavar="FILE", help="rooms and objects, used in place of images")
+        parser.add_argument("--labels", type=Path, action="append", metavar="FILE", help="labels; may be repeated")
         parser.add_argument("--seed", type=int, default=0)
         self.add_model(parser)
 

@@ -4,7 +4,7 @@ import multiprocessing
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
@@ -14,6 +14,7 @@ from django.db import transaction
 
 from navcore import scenes as core
 from navcore.errors import InputError
+from navcore.formats.labels import labels_as_json, labels_from_json
 from navcore.tiles import cut_tiles, tiled_source
 from navstudy.models import Scene, Stimulus, Task
 
@@ -50,7 +51,7 @@ def load_scene(scene_id: int, revision: int) -> core.Scene:
         positions=np.array(row.graph["positions"], dtype=float),
         heights=tuple(row.graph["heights"]),
         links=tuple(map(tuple, row.graph["links"])),
-        labels={name: core.Labels(entry["room"], tuple(entry["objects"])) for name, entry in row.labels.items()},
+        labels={name: labels_from_json(entry) for name, entry in row.labels.items()},
     )
 
 
@@ -120,7 +121,7 @@ def _check(scene: core.Scene, row: Scene | None) -> None:
 def _store(scene: core.Scene, panoramas: dict[str, list[Any]]) -> Scene:
     """Importing a graph again without its images or labels keeps the ones that it has."""
     graph = _graph(scene)
-    labels = {name: asdict(entry) | {"objects": list(entry.objects)} for name, entry in scene.labels.items()}
+    labels = {name: labels_as_json(entry) for name, entry in scene.labels.items()}
     row, created = Scene.objects.select_for_update().get_or_create(
         name=scene.name, defaults={"graph": graph, "panoramas": panoramas, "labels": labels}
     )
