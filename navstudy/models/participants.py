@@ -1,6 +1,10 @@
 import secrets
+from datetime import timedelta
+from functools import cached_property
+from typing import Any
 
 from django.db import models
+from django.db.models import Case, Q, Value, When
 from django.utils import timezone
 
 from navstudy.models.studies import Condition, Study
@@ -14,6 +18,44 @@ def new_code(length: int = 8) -> str:
 
 def new_token() -> str:
     return secrets.token_urlsafe(24)
+
+
+# What platforms say of a submission. The statuses are Prolific's.
+RETURNED, TIMED_OUT, REJECTED, SCREENED_OUT = "RETURNED", "TIMED-OUT", "REJECTED", "SCREENED OUT"
+GONE = (RETURNED, TIMED_OUT, REJECTED, SCREENED_OUT)  # Prolific gives the place to someone else
+RETURN_EXCLUSION = "Returned the submission on Prolific"  # the reason of the exclusion that lasts as long as a return
+
+
+class Standing(models.TextChoices):
+    """Where a participant stands, from our record and the platform's. Every page, count and export reads this."""
+
+    WALKING = "walking", "Taking part"
+    COMPLETED = "completed", "Completed"  # and fills a place of the quota
+    EXTRA = "extra", "Extra"  # completed, but their place had gone to someone else; their trials count
+    LEFT = "left", "Left"  # withdrew, or ran out of time here or on the platform; they may still finish
+    RETURNED = "returned", "Returned"  # gave the submission back on the platform; their trials do not count
+    SCREENED_OUT = "screened_out", "Screened out"
+    FAILED_CHECK = "failed_check", "Failed the check"
+    EXCLUDED = "excluded", "Excluded"  # by a researcher; their trials do not count
+
+
+class ParticipantQuerySet(models.QuerySet["Participant"]):
+    def with_standing(self, study: Study) -> "ParticipantQuerySet":
+        """This study's participants, each with a `standing` that can also be filtered and grouped by."""
+        status = Participant.Status
+        deadline = timezone.now() - timedelta(minutes=study.config.time_limit_minutes)
+        placeless = Q(kind=Participant.Kind.PERSON, slot__isnull=False, holds_slot=False)
+        rules = [  # the first that fits
+            (~Q(exclusion__in=["", RETURN_EXCLUSION]), Standing.EXCLUDED),
+            (Q(status=status.SCREENED_OUT), Standing.SCREENED_OUT),  # who are asked to return their submission
+            (Q(exclusion=RETURN_EXCLUSION), Standing.RETURNED),
+            (Q(status=status.FAILED_CHECK), Standing.FAILED_CHECK),
+            (Q(status=status.COMPLETED) & placeless, Standing.EXTRA),
+            (Q(status=status.COMPLETED), Standing.COMPLETED),
+            (Q(status=status.ACTIVE, joined_at__gte=deadline) & ~Q(platform_status__in=GONE), Standing.WALKING),
+        ]
+        whens = [When(rule, then=Value(standing.value)) for rule, standing in rules]
+        return self.filter(study=study).annotate(standing=Case(*whens, default=Value(Standing.LEFT.value)))
 
 
 class Participant(models.Model):
@@ -45,6 +87,8 @@ class Participant(models.Model):
     joined_at = models.DateTimeField(default=timezone.now, null=True)  # unknown for imported results
     finished_at = models.DateTimeField(null=True)
 
+    objects = ParticipantQuerySet.as_manager()
+
     class Meta:
         ordering = ["id"]
         constraints = [
@@ -57,8 +101,19 @@ class Participant(models.Model):
             ),
         ]
 
+    @cached_property
+    def standing(self) -> str:
+        """Costs a query, unless the row came from `with_standing`."""
+        return str(Participant.objects.with_standing(self.study).get(id=self.id).standing)
+
+    def refresh_from_db(self, *args: Any, **kwargs: Any) -> None:
+        self.__dict__.pop("standing", None)
+        super().refresh_from_db(*args, **kwargs)
+
+    @property
+    def standing_label(self) -> str:
+        return Standing(self.standing).label
+
     @property
     def extra(self) -> bool:
-        """Finished after their slot had gone to someone else."""
-        finished = self.status == self.Status.COMPLETED and not self.exclusion
-        return finished and self.kind == self.Kind.PERSON and self.slot is not None and not self.holds_slot
+        return self.status == self.Status.COMPLETED and not self.holds_slot and self.standing == Standing.EXTRA

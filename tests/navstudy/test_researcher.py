@@ -140,7 +140,7 @@ def test_a_dry_run_fills_every_cell_takes_no_slot_and_is_marked_wherever_it_appe
     job.delete()
     simulated = Selection(study, simulated=True)
     assert simulated.trials().counted().count() == len(set(simulated.trials().counted().values_list("stimulus"))) == 12
-    assert (Selection(study).trials().count(), snapshot(study)["joined"], join(study).slot) == (0, 0, 0)
+    assert (Selection(study).trials().count(), snapshot(study)["tally"].joined, join(study).slot) == (0, 0, 0)
     for name, chunks in export_files(simulated):
         assert name in ("stimuli.jsonl", "decisions.jsonl") or "simulated" in b"".join(chunks).decode().lower()
 
@@ -182,9 +182,10 @@ def test_the_monitor_counts_places_dropouts_cells_and_pay():
     send(walking, {"kind": "move", "to": 1})
     study.participants.filter(id=done.id).update(joined_at=done.finished_at - timedelta(minutes=20))
     shown = snapshot(study)
-    assert [shown[key] for key in ("joined", "completed", "walking", "minutes", "hourly")] == [3, 1, 1, 20, 6]
+    tally = shown["tally"]
+    assert [tally.joined, tally.completed, tally.walking, shown["minutes"], shown["hourly"]] == [3, 1, 1, 20, 6]
     assert [row["place"] for row in shown["positions"]] == ["at-0-1"]
-    assert {row["name"]: row["rate"] for row in shown["dropout"]} == {done.condition.name: 0, left.condition.name: 1}
+    assert {name: row.dropout for name, row in shown["dropout"]} == {done.condition.name: 0, left.condition.name: 1}
     cells = shown["routes"][0]["cells"]
     assert [(cells[p.condition.number]["done"], cells[p.condition.number]["target"]) for p in (done, left)] == [
         (1, 2),

@@ -7,6 +7,7 @@ route × condition stays within one trial of every other.
 
 import random
 from dataclasses import dataclass
+from functools import cached_property
 
 
 @dataclass(frozen=True)
@@ -42,16 +43,25 @@ class Design:
 
     def cells(self, slot: int) -> list[Cell]:
         block = slot // self.conditions
-        ordering = self._shuffled(self.routes, "routes")
         turns = [block * self.routes_each + n for n in self._shuffled(self.routes_each, f"order {block}")]
         return [
-            Cell(ordering[turn % self.routes], condition, turn // self.routes)
+            Cell(self._ordering[turn % self.routes], condition, turn // self.routes)
             for turn, condition in zip(turns, self.conditions_of(slot), strict=True)
         ]
+
+    def uses(self, slots: int) -> list[int]:
+        """How often each route is walked in every condition, once the blocks that these slots begin are full."""
+        laps, rest = divmod(-(-slots // self.conditions) * self.routes_each, self.routes)
+        once_more = set(self._ordering[:rest])
+        return [laps + (route in once_more) for route in range(self.routes)]
 
     def check_position(self, slot: int) -> int:
         """How many routes come before the check task: at least one, so that it is never the first."""
         return 1 + self._shuffled(self.routes_each, f"check {slot // self.conditions}")[0]
+
+    @cached_property
+    def _ordering(self) -> list[int]:
+        return self._shuffled(self.routes, "routes")
 
     def _shuffled(self, count: int, purpose: str) -> list[int]:
         # Of Python's generator only random() is promised to stay the same, and a running study outlives upgrades.

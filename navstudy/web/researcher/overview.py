@@ -1,25 +1,22 @@
-from django.db.models import Count, Q
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
 from django.utils.http import content_disposition_header
 
-from navstudy.models import Job, Participant, Study
+from navstudy.models import Job, Study
 from navstudy.recruitment import platform_of
 from navstudy.services import jobs
 from navstudy.services.export import Selection, zip_export
 from navstudy.services.studies import lifecycle
 from navstudy.services.studies.preflight import launch_problems
+from navstudy.services.trials.tally import tally_of
 from navstudy.web.links import study_url
 from navstudy.web.researcher.access import researcher, study_view
 
 
 def study_list(request: HttpRequest) -> HttpResponse:
-    people = Q(participants__kind=Participant.Kind.PERSON)
-    listed = lifecycle.studies_for(researcher(request)).annotate(
-        joined=Count("participants", filter=people),
-        completed=Count("participants", filter=people & Q(participants__status=Participant.Status.COMPLETED)),
-    )
-    return render(request, "researcher/studies.html", {"studies": listed.select_related("owner").order_by("-id")})
+    listed = lifecycle.studies_for(researcher(request)).select_related("owner").order_by("-id")
+    return render(request, "researcher/studies.html", {"studies": [(study, tally_of(study)) for study in listed]})
 
 
 @study_view
@@ -35,9 +32,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         and not (detector_job and detector_job.pending),
         "link": platform_of(study).link(study_url(request, study)),
         "conditions": [(condition, trials.get(condition.id, 0)) for condition in study.conditions.all()],
-        "counts": selection.participants().aggregate(
-            joined=Count("id"), completed=Count("id", filter=Q(status=Participant.Status.COMPLETED))
-        ),
+        "tally": tally_of(study),
         "trials": sum(trials.values()),
         "problems": launch_problems(study.config) if study.status == Study.Status.DRAFT else [],
         "detector_job": detector_job,
