@@ -29,10 +29,10 @@ def measure() -> Iterator[Row]:
 
 
 def _accuracy() -> Iterator[Row]:
-    from navstudy.analysis.inference import RATE, means
     from navstudy.analysis.population import Population, assigned
     from navstudy.analysis.power import Scenario, forecast, simulate_power
     from navstudy.services.studies.assignment import Design
+    from navstudy.statistics.inference import RATE, means
 
     for within, name, size in ((False, "between", 350), (True, "within", 80)):
         sample = assigned(Design(18, 3, 6, within, 0), 45)
@@ -51,11 +51,11 @@ def _accuracy() -> Iterator[Row]:
 def _large_study(home: Path) -> Any:
     """Five conditions on 200 routes. Trials are stored already scored, since the analysis never reads events."""
     from navcore.formats.scenes import SceneFolder
+    from navstudy.kinds.follow.stage import FollowProgress
     from navstudy.management.base import migrate
     from navstudy.models import Participant, Trial
     from navstudy.services.scenes.store import import_scenes
     from navstudy.services.studies.plans import plan_of
-    from navstudy.services.trials.trial_log import Progress
     from tests.support import factories
 
     migrate()
@@ -71,11 +71,11 @@ def _large_study(home: Path) -> Any:
     people = [Participant(study=study, status=Participant.Status.COMPLETED) for _ in range(TRIALS // 5)]
     for slot, person in enumerate(Participant.objects.bulk_create(people)):
         for number, cell in enumerate(plan.design.cells(slot), 1):
-            progress = Progress(0, 0.0, ratings={name: chance.randint(1, 5) for name in factories.ANSWERS})
+            progress = FollowProgress(0, 0.0, ratings={name: chance.randint(1, 5) for name in factories.ANSWERS})
             if cell.condition:
                 progress.opened, progress.choices = [0], {"0": chance.randrange(3)}
             scores = {name: chance.random() for name in ("nav_error", "spl", "ndtw", "sdtw", "seconds")}
-            scores |= {"success": chance.random() < 0.7, "checks": chance.randrange(5)}
+            scores |= {"answered": True, "success": chance.random() < 0.7, "checks": chance.randrange(5)}
             stimulus = plan.routes[cell.condition, cell.route][0]
             trials.append(
                 Trial(participant=person, stimulus_id=stimulus, number=number, progress=vars(progress), **scores)

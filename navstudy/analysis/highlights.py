@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from navcore.spans import Span
-from navstudy.analysis.estimates import Estimate, estimate
-from navstudy.analysis.measures import SUCCESS
-from navstudy.analysis.observations import Observations
+from navstudy.kinds.follow.choices import describe_choice, is_correct
+from navstudy.kinds.follow.measures import SUCCESS
 from navstudy.services.tasks.task_sets import load_spans
-from navstudy.services.trials.choices import describe_choice, is_correct
+from navstudy.statistics.estimates import Estimate, estimate
+from navstudy.statistics.observations import Observations
 
 VERDICTS = {
     "right": "every highlight was on a gold hallucination",
@@ -68,7 +68,9 @@ def highlight_use(observed: Observations, condition: int, suggestions: bool, imp
     trials = [observed.trials[row] for row in rows]
     stimuli = {pk: _Shown(observed.stimuli[pk]) for pk in {trial["stimulus_id"] for trial in trials}}
     shown = [stimuli[trial["stimulus_id"]] for trial in trials]
-    made = Counter((trial["stimulus_id"], *choice) for trial in trials for choice in trial["choices"].items())
+    made = Counter(
+        (trial["stimulus_id"], *choice) for trial in trials for choice in trial["progress"]["choices"].items()
+    )
     judged: Counter[tuple[bool, bool | None]] = Counter()  # by whether a choice edits the text, and is correct
     for (pk, place, choice), count in made.items():
         judged[isinstance(choice, int), stimuli[pk].is_correct(stimuli[pk].spans[int(place)], choice)] += count
@@ -78,7 +80,7 @@ def highlight_use(observed: Observations, condition: int, suggestions: bool, imp
     verdicts = np.array([stimulus.verdict for stimulus in shown], dtype=str)
     parts, successes = {name: rows[verdicts == name] for name in VERDICTS}, observed.column(SUCCESS)
     offered = np.array([stimulus.reasons > 0 for stimulus in shown], dtype=bool)
-    read = np.array([trial["reasons"] > 0 for trial in trials], dtype=bool)
+    read = np.array([len(trial["progress"]["reasons"]) > 0 for trial in trials], dtype=bool)
 
     def success_in(part: np.ndarray) -> Estimate:
         return estimate(observed.sample[part], successes[part, None], [SUCCESS])[SUCCESS.key]
@@ -88,11 +90,13 @@ def highlight_use(observed: Observations, condition: int, suggestions: bool, imp
         hallucinated=_share(
             sum(sum(stimulus.hits) for stimulus in shown), sum(len(stimulus.hits) for stimulus in shown)
         ),
-        opened=_share(sum(trial["opened"] for trial in trials), 0 if imported else openable),
+        opened=_share(sum(len(trial["progress"]["opened"]) for trial in trials), 0 if imported else openable),
         corrected=_share(sum(count for (edited, _), count in judged.items() if edited), openable),
         corrected_rightly=_share(judged[True, True], judged[True, True] + judged[True, False]),
         chosen_rightly=_share(right, right + wrong),
-        reasons_opened=_share(sum(trial["reasons"] for trial in trials), sum(stimulus.reasons for stimulus in shown)),
+        reasons_opened=_share(
+            sum(len(trial["progress"]["reasons"]) for trial in trials), sum(stimulus.reasons for stimulus in shown)
+        ),
         success_by_reasons={"opened": success_in(rows[read]), "unopened": success_in(rows[offered & ~read])},
         success={name: success_in(part) for name, part in parts.items()},
     )

@@ -1,7 +1,8 @@
 """The table of conditions, for a paper."""
 
 from navstudy.analysis.results import Analysis
-from navstudy.analysis.tables import INTERVALS, SIMULATED, Table, means_tables
+from navstudy.analysis.tables import INTERVALS, SIMULATED, means_tables
+from navstudy.statistics.tables import Table
 
 ESCAPES = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}

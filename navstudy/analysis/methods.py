@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from navstudy.analysis.inference import ALPHA
 from navstudy.analysis.results import Analysis
 from navstudy.models import Condition, Study
 from navstudy.models.config import DETECTOR, GOLD, NO_HIGHLIGHTS
+from navstudy.statistics.inference import ALPHA
 
 
 def methods_paragraph(analysis: Analysis) -> str:

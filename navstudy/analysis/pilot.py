@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from navcore.errors import InputError
-from navstudy.analysis.measures import SECONDS, SUCCESS
 from navstudy.analysis.observations import observe
 from navstudy.analysis.population import Population, logistic, normal_quadrature
-from navstudy.analysis.sample import Floats, Sample
+from navstudy.kinds.follow.measures import SECONDS, SUCCESS
 from navstudy.models import Study
 from navstudy.services.export import Selection
+from navstudy.statistics.sample import Floats, Sample
 
 LARGEST_SD = 5.0
 CONDITION_SD = 10.0  # so wide that it only keeps a condition without failures finite

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from navstudy.analysis.measures import Measure
 from navstudy.analysis.results import Analysis
+from navstudy.statistics.measures import Measure
 
 LEFT, RIGHT, ROW = 168, 470, 44  # of a plot of intervals, which is 540 wide
 LONGEST_LABEL = 22

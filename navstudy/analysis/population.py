@@ -6,8 +6,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from navstudy.analysis.sample import Floats, Sample
 from navstudy.services.studies.assignment import Design
+from navstudy.statistics.sample import Floats, Sample
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from statistics import NormalDist
 
 import numpy as np
 
-from navstudy.analysis.inference import ALPHA, RATE, Comparison
 from navstudy.analysis.population import Population, assigned
 from navstudy.services.studies.assignment import Design
+from navstudy.statistics.inference import ALPHA, RATE, Comparison
 
 TARGET = 0.8
 MOST_PARTICIPANTS = 2000

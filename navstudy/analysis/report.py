@@ -9,7 +9,7 @@ from django.utils import timezone
 from navstudy.analysis.methods import methods_paragraph
 from navstudy.analysis.plots import interval_plot
 from navstudy.analysis.results import Analysis
-from navstudy.analysis.tables import SIMULATED, contrasts_table, highlight_tables, means_tables
+from navstudy.analysis.tables import SIMULATED, contrasts_table, kind_tables, means_tables
 
 
 def presentation(analysis: Analysis) -> dict[str, Any]:
@@ -18,7 +18,7 @@ def presentation(analysis: Analysis) -> dict[str, Any]:
         "analysis": analysis,
         "simulated": SIMULATED if analysis.simulated else "",
         "means": means_tables(analysis),
-        "highlights": highlight_tables(analysis),
+        "highlights": kind_tables(analysis),
         "methods": methods_paragraph(analysis),
     }
 

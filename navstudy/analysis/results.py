@@ -1,18 +1,22 @@
 """The analysis of one study. The command, the page and the report all present this."""
 
+from collections import Counter
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 
-from navstudy.analysis.estimates import Contrast, Estimate, contrast, estimate
 from navstudy.analysis.highlights import HighlightUse, highlight_use
-from navstudy.analysis.inference import ALPHA
-from navstudy.analysis.measures import Measure
-from navstudy.analysis.observations import Observations, observe
+from navstudy.analysis.observations import observe
+from navstudy.kinds import kind_of
+from navstudy.kinds.base import Findings
 from navstudy.models import Participant, Study
 from navstudy.models.config import NO_HIGHLIGHTS
 from navstudy.services.export import Selection
+from navstudy.statistics.estimates import Contrast, Estimate, contrast, estimate
+from navstudy.statistics.inference import ALPHA
+from navstudy.statistics.measures import Measure
+from navstudy.statistics.observations import Observations
 
 FEW = 10  # with fewer participants or routes than this, intervals and tests are rough
 
@@ -47,6 +51,7 @@ class Analysis:
     measures: list[Measure]
     conditions: list[ConditionResult]
     contrasts: list[Contrast]
+    findings: Findings
 
     @property
     def recorded(self) -> list[Measure]:
@@ -82,6 +87,7 @@ class Analysis:
             "cautions": self.cautions,
             "conditions": conditions,
             "contrasts": [asdict(one) for one in self.contrasts],
+            **self.findings.numbers,
         }
 
 
@@ -97,6 +103,7 @@ def analyze(study: Study, simulated: bool = False) -> Analysis:
         measures=observed.measures,
         conditions=[_condition(study, observed, number) for number in range(len(names))],
         contrasts=contrast(observed.sample, observed.values, observed.measures, names),
+        findings=kind_of(study.config).findings(study, observed),
     )
 
 
@@ -113,12 +120,13 @@ def _counts(selection: Selection, observed: Observations) -> Counts:
     sample, people = observed.sample, observed.sample.participants
     seen = np.unique(np.column_stack([people.codes, sample.condition]), axis=0)[:, 0]
     statuses = {trial["participant_id"]: trial["participant__status"] for trial in observed.trials}
+    each = Counter({trial["id"]: trial["participant_id"] for trial in observed.trials}.values())
     return Counts(
-        trials=len(sample),
+        trials=each.total(),
         participants=len(people),
         routes=len(sample.routes),
-        fewest_trials_each=min(people.sizes.tolist(), default=0),
-        most_trials_each=max(people.sizes.tolist(), default=0),
+        fewest_trials_each=min(each.values(), default=0),
+        most_trials_each=max(each.values(), default=0),
         in_several_conditions=int((np.bincount(seen) > 1).sum()),
         unfinished=sum(status != Participant.Status.COMPLETED for status in statuses.values()),
         excluded=selection.participants().exclude(exclusion="").count(),

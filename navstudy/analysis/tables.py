@@ -1,12 +1,15 @@
 """An analysis as tables of text, so that the terminal, LaTeX and the pages round and word every number alike."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 
-from navstudy.analysis.estimates import Contrast, Estimate
 from navstudy.analysis.highlights import VERDICTS, Share
-from navstudy.analysis.measures import MISSING, SUCCESS, Measure
 from navstudy.analysis.results import Analysis
+from navstudy.kinds.follow.measures import SUCCESS
+from navstudy.statistics.estimates import Contrast
+from navstudy.statistics.measures import MISSING, Measure
+from navstudy.statistics.tables import Cell, Table, mean_cell
 
 SIMULATED = "SIMULATED participants, not people"
 INTERVALS = "Means with 95% intervals that allow for both participants and routes."
@@ -16,24 +19,12 @@ CONTRASTS = (
 )
 
 
-@dataclass(frozen=True)
-class Cell:
-    text: str
-    detail: str = ""  # an interval, or what a share is out of
-    marked: bool = False
-
-
-@dataclass(frozen=True)
-class Table:
-    title: str
-    note: str
-    head: list[str]
-    rows: list[tuple[str, list[Cell]]]
-
-
 def means_table(analysis: Analysis, measures: Sequence[Measure], title: str = "Conditions") -> Table:
     rows = [
-        (c.name, [Cell(str(c.participants)), Cell(str(c.n)), *(_mean(m, c.estimates[m.key], c.n) for m in measures)])
+        (
+            c.name,
+            [Cell(str(c.participants)), Cell(str(c.n)), *(mean_cell(m, c.estimates[m.key], c.n) for m in measures)],
+        )
         for c in analysis.conditions
     ]
     return Table(title, INTERVALS, ["Condition", "People", "Trials", *(m.label for m in measures)], rows)
@@ -41,12 +32,11 @@ def means_table(analysis: Analysis, measures: Sequence[Measure], title: str = "C
 
 def means_tables(analysis: Analysis) -> list[Table]:
     """In groups that fit the width of a page."""
-    scores = [
-        measure for measure in analysis.recorded if measure.key in ("success", "nav_error", "spl", "ndtw", "sdtw")
-    ]
-    others = [measure for measure in analysis.recorded if measure not in scores]
-    return [means_table(analysis, scores, "Navigation")] + [
-        means_table(analysis, others[start : start + 5], "Effort and ratings") for start in range(0, len(others), 5)
+    groups = [(title, list(group)) for title, group in groupby(analysis.recorded, attrgetter("group"))]
+    return [
+        means_table(analysis, group[start : start + 5], title)
+        for title, group in groups or [(analysis.measures[0].group, [])]
+        for start in range(0, len(group) or 1, 5)
     ]
 
 
@@ -70,7 +60,12 @@ def contrasts_table(analysis: Analysis, measure: Measure) -> Table:
     )
 
 
-def highlight_tables(analysis: Analysis) -> list[Table]:
+def kind_tables(analysis: Analysis) -> list[Table]:
+    """What the study's kind has to say beyond means and contrasts."""
+    return [*analysis.findings.tables, *_highlight_tables(analysis)]
+
+
+def _highlight_tables(analysis: Analysis) -> list[Table]:
     uses = {c.name: c.highlights for c in analysis.conditions if c.highlights and c.n}
     if not uses:
         return []
@@ -90,24 +85,22 @@ def highlight_tables(analysis: Analysis) -> list[Table]:
         "Success by what was highlighted",
         f"{meanings} These are different instructions, so a gap between columns is not an effect of the highlights.",
         ["Condition", *(f"{verdict.capitalize()}, %" for verdict in verdicts)],
-        [(name, [_mean(SUCCESS, use.success[verdict]) for verdict in verdicts]) for name, use in uses.items()],
+        [(name, [mean_cell(SUCCESS, use.success[verdict]) for verdict in verdicts]) for name, use in uses.items()],
     )
     reasons = Table(
         "What reasons did",
         "Participants choose whether to open a reason, so a gap between the last two columns is not its effect.",
         ["Condition", "Reasons opened, %", "Success with one opened, %", "Success with none opened, %"],
         [
-            (name, [_share(use.reasons_opened), *(_mean(SUCCESS, part) for part in use.success_by_reasons.values())])
+            (
+                name,
+                [_share(use.reasons_opened), *(mean_cell(SUCCESS, part) for part in use.success_by_reasons.values())],
+            )
             for name, use in uses.items()
             if use.reasons_opened.of
         ],
     )
     return [counts, success, reasons] if reasons.rows else [counts, success]
-
-
-def _mean(measure: Measure, estimate: Estimate, usual_n: int | None = None) -> Cell:
-    fewer = f" n = {estimate.n}" if estimate.n and estimate.n != usual_n else ""
-    return Cell(measure.write(estimate.mean), (measure.write_interval(estimate.low, estimate.high) + fewer).strip())
 
 
 def _share(share: Share) -> Cell:

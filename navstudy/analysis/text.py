@@ -3,7 +3,8 @@
 import textwrap
 
 from navstudy.analysis.results import Analysis
-from navstudy.analysis.tables import SIMULATED, Table, contrasts_table, highlight_tables, means_tables
+from navstudy.analysis.tables import SIMULATED, contrasts_table, kind_tables, means_tables
+from navstudy.statistics.tables import Table
 
 
 def as_text(analysis: Analysis) -> str:
@@ -14,7 +15,7 @@ def as_text(analysis: Analysis) -> str:
     parts = [f"{title}\nTrials: {counts.trials:,}. Participants: {counts.participants:,}. Routes: {counts.routes:,}."]
     parts += map(_wrapped, analysis.cautions)
     contrasts = [contrasts_table(analysis, measure) for measure in analysis.recorded]
-    tables = [table for table in [*means_tables(analysis), *contrasts, *highlight_tables(analysis)] if table.rows]
+    tables = [table for table in [*means_tables(analysis), *contrasts, *kind_tables(analysis)] if table.rows]
     for table, following in zip(tables, [*tables[1:], None], strict=True):
         parts.append(_aligned(table))
         if following is None or following.note != table.note:

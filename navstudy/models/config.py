@@ -114,6 +114,7 @@ HEAR_CONDITIONS = [
 class StudyConfig(Section):
     slug: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,49}$")
     title: Name
+    kind: Literal["follow"] = "follow"
     tasks: Name
     design: Annotated[Literal["between", "within"], Keyword] = "between"
     routes_per_participant: int = Field(default=6, ge=1, le=200)

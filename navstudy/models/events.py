@@ -4,7 +4,7 @@ from navstudy.models.trials import Trial
 
 
 class Event(models.Model):
-    """Append-only. services.trials.trial_log defines the kinds and their data."""
+    """Append-only. Each kind of trial defines its events and their data."""
 
     trial = models.ForeignKey(Trial, models.CASCADE, related_name="events", db_index=False)
     seq = models.PositiveIntegerField()

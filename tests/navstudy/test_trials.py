@@ -21,6 +21,7 @@ from tests.support.factories import (
     send,
     walk_actions,
 )
+from tests.support.replay import assert_replays
 
 pytestmark = pytest.mark.usefixtures("db")
 
@@ -69,6 +70,31 @@ def test_however_batches_overlap_or_repeat_each_event_is_stored_once(resends):
     assert [reply["type"] for reply in replies[-2:]] == ["saved", "saved"]
     assert list(trial.events.values_list("seq", "kind")) == [(event["seq"], event["kind"]) for event in events]
     assert person.trials.get().ndtw == 1
+    assert_replays(person.trials.all())
+
+
+ACTIONS = st.sampled_from(
+    [
+        *(move(x, y) for x in range(2) for y in range(3)),
+        *({"kind": kind, "highlight": 0} for kind in ("open", "undo")),
+        *({"kind": "choose", "highlight": 0, "choice": choice} for choice in (1, "none")),
+        *({"kind": "visibility", "visible": visible} for visible in (True, False)),
+        {"kind": "look", "samples": [[0, 1.5, 0, 1.6], [200, 4.25, -0.5, 1.6]]},
+        {"kind": "show", "width": 800, "height": 600, "fov": 1.6},
+        {"kind": "rate", "answers": ANSWERS},
+        CHECK,
+        STOP,
+    ]
+)
+
+
+@given(st.lists(st.lists(ACTIONS, min_size=1, max_size=3), min_size=3, max_size=12))
+def test_whatever_is_sent_the_stored_log_replays_to_the_stored_trial(batches):
+    person = newcomer(SUGGESTIONS)
+    for actions in batches:
+        if current_trial(person):
+            send(person, *actions)
+    assert_replays(person.trials.all())
 
 
 @pytest.mark.parametrize(

@@ -42,6 +42,13 @@ def test_the_home_exports_every_value_that_it_did(release, home, tmp_path):
         assert [{column: row[column] for column in then[0]} for row in now] == then
 
 
+def test_the_homes_logs_replay_to_its_trials(release, home):
+    script = "from tests.support.replay import *; print(assert_replays(Trial.objects.all()))"
+    logged = {(row["participant"], row["trial"]) for row in rows(release / "export/events.csv")}
+    run("migrate", home=home)
+    assert run("shell", "--no-imports", "-c", script, home=home).stdout.strip() == str(len(logged))
+
+
 def test_a_participant_who_was_walking_goes_on_from_the_same_step(home, tmp_path):
     with closing(sqlite3.connect(home / "navstudy.sqlite3")) as database:
         ((token,),) = database.execute("SELECT token FROM navstudy_participant WHERE status = 'active'")

@@ -4,40 +4,35 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
+from navstudy.kinds import kind_of
+from navstudy.kinds.stage import Stage
 from navstudy.models import Event, Trial
 from navstudy.models.trials import TrialQuerySet
 from navstudy.services.export.selection import Row, Selection, Table
 from navstudy.services.export.trials import KEYS, staged
-from navstudy.services.trials.choices import describe_choice
-from navstudy.services.trials.staging import Stage
 
 POSE = {
     "viewpoint": "Where the participant stood",
     "heading": "Radians from +y, turning right",
     "elevation": "Radians above the horizon",
 }
-EVENT_COLUMNS = KEYS | {
-    "seq": "The event's place in its trial, from 0",
-    "ms": "Milliseconds since the trial began, by the browser's clock",
-    "kind": "show (also after a reload), move, look, open, reason, choose, undo, check, visibility, stop or rate",
-    **{name: f"{meaning}, after the event" for name, meaning in POSE.items()},
-    "highlight": "For open, reason, choose and undo: as in corrections",
-    "choice": "For choose: as in corrections",
-    "replacement": "For choose: as in corrections",
-    "reached": "For check: 1 if the participant was within the success radius",
-    "visible": "For visibility: 0 when the tab was hidden and 1 when it came back",
-    "answers": "For rate: question=answer, separated by spaces",
-    "width": "For show: the viewer's width in CSS pixels",
-    "height": "For show: its height",
-    "received_at": "When the server stored the event, UTC",
-}
 VIEW_COLUMNS = KEYS | {"ms": "As in events"} | POSE | {"fov": "The horizontal field of view in radians"}
 
 
 def event_tables(selection: Selection) -> list[Table]:
-    trials = selection.trials()
+    trials, own = selection.trials(), kind_of(selection.study.config).event_columns
+    columns = KEYS | {
+        "seq": "The event's place in its trial, from 0",
+        "ms": "Milliseconds since the trial began, by the browser's clock",
+        "kind": own["kind"],
+        **{name: f"{meaning}, after the event" for name, meaning in POSE.items()},
+        **own,
+        "width": "For show: the viewer's width in CSS pixels",
+        "height": "For show: its height",
+        "received_at": "When the server stored the event, UTC",
+    }
     return [
-        Table("events", "The log of every trial, results or not.", EVENT_COLUMNS, partial(_events, trials)),
+        Table("events", "The log of every trial, results or not.", columns, partial(_events, trials)),
         Table(
             "views",
             "The view's direction, five times a second while it changes.",
@@ -50,7 +45,7 @@ def event_tables(selection: Selection) -> list[Table]:
 def trajectories(selection: Selection) -> Iterator[Row]:
     """The results in the R2R leaderboard's format: the pose at the start and on each arrival."""
     for keys, stage, log in _logs(selection.trials().counted()):
-        start = [stage.task.path[0], stage.rules.heading, 0.0]
+        start = [stage.task.path[0], stage.heading, 0.0]
         moves = [[row[name] for name in POSE] for row in _posed(stage, log) if row["kind"] == "move"]
         yield keys | {"trajectory": [start, *moves]}
 
@@ -78,7 +73,7 @@ def _chunks(trials: TrialQuerySet) -> Iterator[list[tuple[Trial, Stage, Row]]]:
 
 
 def _posed(stage: Stage, log: list[tuple]) -> Iterator[Row]:
-    pose: Row = {"viewpoint": stage.task.path[0], "heading": stage.rules.heading, "elevation": 0.0}
+    pose: Row = {"viewpoint": stage.task.path[0], "heading": stage.heading, "elevation": 0.0}
     for seq, t, kind, data, received_at in log:
         if kind == "move":
             pose["viewpoint"] = data["to"]
@@ -90,13 +85,9 @@ def _posed(stage: Stage, log: list[tuple]) -> Iterator[Row]:
 def _events(trials: TrialQuerySet) -> Iterator[Row]:
     for keys, stage, log in _logs(trials):
         for row in _posed(stage, log):
-            if row["kind"] == "choose":
-                row["choice"], row["replacement"] = describe_choice(stage.highlights[row["highlight"]], row["choice"])
-            elif row["kind"] == "rate":
-                row["answers"] = " ".join(f"{question}={answer}" for question, answer in row["answers"].items())
             if row["ms"] is None:  # an imported trial says where the participant went, not where they looked
                 row["heading"] = row["elevation"] = None
-            yield keys | row
+            yield keys | stage.event_row(row)
 
 
 def _views(trials: TrialQuerySet) -> Iterator[Row]:

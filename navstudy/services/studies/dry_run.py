@@ -1,17 +1,15 @@
 """Simulated participants, sent through the same assignment, validation, scoring and export as people.
 
-They are a test of the pipeline: they pick suggestions and ratings at random, and those do not change their walk.
+They are a test of the pipeline: each kind of trial says what they do, and most of it is random.
 """
 
 import random
-from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from django.db import transaction
 
 from navcore.errors import InputError
-from navcore.geometry import bearing
 from navcore.tasks import Task
 from navstudy.models import Job, Participant, Stimulus, Study
 from navstudy.services import jobs
@@ -19,10 +17,11 @@ from navstudy.services.studies import lifecycle
 from navstudy.services.studies.plans import plan_of
 from navstudy.services.trials.enrolment import enrol
 from navstudy.services.trials.recording import Batch, record
-from navstudy.services.trials.staging import Stage, stage_of
+from navstudy.services.trials.staging import stage_of
 
 MAX_PARTICIPANTS = 2000
 TAB = "simulated"
+SHOW = {"kind": "show", "width": 900, "height": 660, "fov": 1.65}
 
 Follower = Callable[[Sequence[Task]], Sequence[Sequence[Sequence[str]]]]  # some walks for each task
 
@@ -54,9 +53,8 @@ def dry_run(job: Job, follow: Follower) -> None:
             while trial := participant.trials.filter(finished=False).first():
                 stage = stage_of(trial.stimulus_id)
                 path = chance.choice(walks.get(trial.stimulus_id, [stage.task.path]))
-                (reply,) = record(
-                    [Batch(participant.id, TAB, trial.number, _timed(_actions(stage, path, chance), chance))]
-                )
+                events = _timed([SHOW, *stage.simulate(path, chance)], chance)
+                (reply,) = record([Batch(participant.id, TAB, trial.number, events)])
                 if reply["type"] != "saved":
                     raise InputError(f"A simulated trial was refused: {reply.get('reason')}")
         jobs.report(job, stage="Participants", done=done, total=count)
@@ -67,31 +65,7 @@ def stop_anywhere(tasks: Sequence[Task]) -> list[list[Sequence[str]]]:
     return [[task.path[:end] for end in range(2, len(task.path) + 1)] for task in tasks]
 
 
-def _actions(stage: Stage, path: Sequence[str], chance: random.Random) -> Iterator[dict[str, Any]]:
-    yield {"kind": "show", "width": 900, "height": 660, "fov": 1.65}
-    for highlight in stage.reasons:
-        if chance.random() < 0.5:
-            yield {"kind": "reason", "highlight": highlight}
-    for highlight, offered in enumerate(stage.rules.suggestions):
-        if chance.random() < 0.7:
-            yield {"kind": "open", "highlight": highlight}
-            yield {
-                "kind": "choose",
-                "highlight": highlight,
-                "choice": chance.choice([*range(offered), "original", "none"]),
-            }
-    for here, there in pairwise(stage.scene.walk(path)):
-        heading, _ = bearing(stage.scene.positions[here], stage.scene.positions[there])
-        yield {"kind": "look", "samples": [[0, heading, 0, 1.65]]}
-        yield {"kind": "move", "to": there}
-    if stage.rules.checks != 0:
-        yield {"kind": "check"}
-    yield {"kind": "stop"}
-    if stage.rules.scales:
-        yield {"kind": "rate", "answers": {name: chance.randint(1, top) for name, top in stage.rules.scales.items()}}
-
-
-def _timed(actions: Iterator[dict[str, Any]], chance: random.Random) -> list[dict[str, Any]]:
+def _timed(actions: Sequence[dict[str, Any]], chance: random.Random) -> list[dict[str, Any]]:
     events, t = [], 0
     for seq, action in enumerate(actions):
         for sample in action.get("samples", []):

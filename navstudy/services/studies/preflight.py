@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from django.conf import settings
 
+from navstudy.kinds import kind_of
+from navstudy.kinds.base import Material
 from navstudy.models import Scene, Task
-from navstudy.models.config import DETECTOR, GOLD, NO_HIGHLIGHTS, ConditionConfig, StudyConfig
+from navstudy.models.config import StudyConfig
 
 
 def task_set_names(config: StudyConfig) -> list[str]:
@@ -18,6 +20,11 @@ def study_tasks(config: StudyConfig) -> dict[str, list[Task]]:
     return {name: list(Task.objects.filter(task_set__name=name)) for name in task_set_names(config)}
 
 
+def material_of(config: StudyConfig, sets: dict[str, list[Task]]) -> Material:
+    practice, checks = (sets[name] if name else [] for name in (config.practice, config.check_tasks))
+    return Material([sets[config.source(condition)] for condition in config.conditions], practice, checks)
+
+
 def launch_problems(config: StudyConfig) -> list[str]:
     sets = study_tasks(config)
     if unknown := [name for name, tasks in sets.items() if not tasks]:
@@ -25,8 +32,7 @@ def launch_problems(config: StudyConfig) -> list[str]:
     scene_ids = {task.scene_id for tasks in sets.values() for task in tasks}
     problems = list(_image_problems(scene_ids))
     problems += _route_problems(config, sets)
-    for condition in config.conditions:
-        problems += _highlight_problems(condition, sets[config.source(condition)])
+    problems += kind_of(config).problems(config, material_of(config, sets))
     count = len(config.conditions)
     problems += quota_problems(config)
     if config.design == "within" and config.routes_per_participant < count:
@@ -64,28 +70,3 @@ def _route_problems(config: StudyConfig, sets: dict[str, list[Task]]) -> Iterato
         if shared := [task for task in sets[name] if task.route in routes]:
             yield f"task {shared[0].instr_id} of {name} has a route that the study uses elsewhere"
         routes |= {task.route: task for task in sets[name]}
-
-
-def _highlight_problems(condition: ConditionConfig, tasks: list[Task]) -> Iterator[str]:
-    source = condition.highlights
-    if condition.reasons and (unread := sum(not task.reasons_reviewed for task in tasks)):
-        yield f"condition {condition.name} shows reasons, but those of {unread} tasks await review under Tasks"
-    if source in (NO_HIGHLIGHTS, DETECTOR):
-        return
-    if source == GOLD and (unlabelled := [task for task in tasks if task.gold is None]):
-        yield f"condition {condition.name} shows gold labels, but task {unlabelled[0].instr_id} has none"
-        return
-    imported = sorted({name for task in tasks for name in task.highlights})
-    if source != GOLD and source not in imported:
-        known = ", ".join([NO_HIGHLIGHTS, DETECTOR, GOLD, *imported])
-        yield f"condition {condition.name} takes highlights from {source}; its tasks offer {known}"
-        return
-    for task in tasks:
-        for span in (task.gold if source == GOLD else task.highlights.get(source)) or []:
-            words = task.instruction[span["start"] : span["end"]]
-            if not words.strip():
-                yield f"condition {condition.name} would highlight only blank space in task {task.instr_id}"
-                return
-            if condition.suggestions and not span["suggestions"]:
-                yield f"condition {condition.name} shows suggestions, but “{words}” in task {task.instr_id} has none"
-                return

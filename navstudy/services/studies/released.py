@@ -9,6 +9,8 @@ from django.utils import timezone
 from navcore.errors import InputError, naming
 from navcore.formats.hear import ReleasedTrial
 from navcore.tasks import Task as CoreTask
+from navstudy.kinds.events import Refused
+from navstudy.kinds.follow.stage import FollowStage
 from navstudy.models import Participant, Stimulus, Study, Trial
 from navstudy.models.config import NO_HIGHLIGHTS
 from navstudy.services.studies.freezing import freeze_conditions
@@ -16,9 +18,9 @@ from navstudy.services.studies.lifecycle import create_study
 from navstudy.services.studies.study_file import parse_config
 from navstudy.services.tasks.task_sets import import_tasks
 from navstudy.services.trials.event_store import append_events
-from navstudy.services.trials.recording import scored_fields, take
-from navstudy.services.trials.staging import Stage, stage_of
-from navstudy.services.trials.trial_log import LOGGED, Refused
+from navstudy.services.trials.recording import take
+from navstudy.services.trials.replay import answer_fields
+from navstudy.services.trials.staging import stage_of
 
 TOLERANCE = 1e-6
 
@@ -83,24 +85,25 @@ def _condition(name: str, trials: list[ReleasedTrial]) -> dict[str, Any]:
 
 def _store(trial: Trial, source: ReleasedTrial) -> Trial:
     stage = stage_of(trial.stimulus_id)
+    assert isinstance(stage, FollowStage)
     progress = stage.progress({})
     try:
         events = [
-            take(0, stage, progress, LOGGED.validate_python({"seq": seq, "t": 0} | event))
+            take(0, stage, progress, stage.events.validate_python({"seq": seq, "t": 0} | event))
             for seq, event in enumerate(_events(stage, source))
         ]
     except Refused as error:
         raise InputError(str(error)) from None
     progress.phase, progress.ratings = "done", source.ratings
-    for name, value in scored_fields(stage, events).items():
+    for name, value in answer_fields(stage, progress, events).items():
         setattr(trial, name, value)
-    trial.progress, trial.checks, trial.finished = vars(progress), source.checks, True
+    trial.progress, trial.checks, trial.seconds, trial.finished = vars(progress), source.checks, None, True
     trial.save()
     append_events([event._replace(trial_id=trial.id, t=None) for event in events], received_at=None)
     return trial
 
 
-def _events(stage: Stage, source: ReleasedTrial) -> Iterator[dict[str, Any]]:
+def _events(stage: FollowStage, source: ReleasedTrial) -> Iterator[dict[str, Any]]:
     if not source.path or source.path[0] != stage.task.path[0]:
         raise InputError("the walk does not begin at the route's start")
     for viewpoint in stage.scene.walk(source.path)[1:]:
@@ -114,5 +117,5 @@ def _events(stage: Stage, source: ReleasedTrial) -> Iterator[dict[str, Any]]:
         elif words != span.text(stage.task.instruction):
             raise InputError(f"the correction {words!r} is not among the highlight's top three suggestions")
     yield {"kind": "stop"}
-    if source.ratings.keys() == stage.rules.scales.keys():
+    if source.ratings.keys() == {question.id for question in stage.questions}:
         yield {"kind": "rate", "answers": source.ratings}

@@ -25,6 +25,7 @@ class OpenTrial:
     stimulus_id: int
     number: int
     progress: dict[str, Any]
+    is_new: bool  # it had no events before this transaction
 
 
 def lock_participants(ids: Collection[int]) -> dict[int, tuple[str, str]]:
@@ -41,7 +42,7 @@ def open_trials(participant_ids: Collection[int]) -> dict[int, OpenTrial]:
             SELECT (SELECT id FROM navstudy_trial WHERE participant_id = p.id AND NOT finished ORDER BY number LIMIT 1)
             FROM navstudy_participant p WHERE p.id IN ({}))"""
     return {
-        participant: OpenTrial(pk, participant, stimulus, number, orjson.loads(progress))
+        participant: OpenTrial(pk, participant, stimulus, number, orjson.loads(progress), progress == "{}")
         for pk, participant, stimulus, number, progress in _select(statement, participant_ids)
     }
 

@@ -2,21 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
 from pydantic import ValidationError
 
-from navcore.metrics import score_walk
+from navstudy.kinds.events import Entry, Refused
+from navstudy.kinds.stage import DONE, WALKING, Progress, Stage
 from navstudy.models import Event, Job, Participant, Stimulus, Trial
 from navstudy.services import jobs
 from navstudy.services.trials import event_store
 from navstudy.services.trials.enrolment import finish
 from navstudy.services.trials.event_store import EventRow, OpenTrial
-from navstudy.services.trials.staging import Stage, stage_of
-from navstudy.services.trials.trial_log import LOGGED, Logged, Progress, Refused
+from navstudy.services.trials.replay import answer_fields, start_time
+from navstudy.services.trials.staging import stage_of
 
 Reply = dict[str, Any]
 
@@ -58,21 +59,10 @@ def record(batches: Sequence[Batch]) -> list[Reply]:
     return replies
 
 
-def take(trial_id: int, stage: Stage, progress: Progress, event: Logged) -> EventRow:
-    """Apply an event, and give its row, with viewpoints by name and with the server's answer to a goal check."""
-    progress.apply(event, stage.rules)
-    data = {name: value for name, value in vars(event).items() if name not in ("seq", "t", "kind")}
-    if event.kind == "move":
-        data["to"] = stage.scene.viewpoints[progress.at]
-    elif event.kind == "check":
-        data["reached"] = progress.reached
-    return EventRow(trial_id, event.seq, event.kind, progress.t, data)
-
-
-def scored_fields(stage: Stage, events: Sequence[Event | EventRow]) -> dict[str, Any]:
-    path = [stage.task.path[0], *(event.data["to"] for event in events if event.kind == "move")]
-    scores = score_walk(stage.scene, stage.task, path, stage.config.success_radius)
-    return scores | {"path": path} | {name: bool(scores[name]) for name in ("success", "oracle_success")}
+def take(trial_id: int, stage: Stage, progress: Progress, event: Entry) -> EventRow:
+    """Apply an event, and give its row."""
+    stage.apply(progress, event)
+    return EventRow(trial_id, event.seq, event.kind, progress.t, stage.to_log(progress, event))
 
 
 def _append(trial: OpenTrial, events: Sequence[Any], rows: list[EventRow], now: datetime) -> Reply:
@@ -82,36 +72,36 @@ def _append(trial: OpenTrial, events: Sequence[Any], rows: list[EventRow], now: 
     fields: dict[str, Any] = {}
     reply: Reply = {"type": "saved"}
     try:
-        for event in map(LOGGED.validate_python, events):
+        for event in map(stage.events.validate_python, events):
             if event.seq < progress.seq:
                 continue
+            walking = progress.phase == WALKING
             rows.append(take(trial.id, stage, progress, event))
-            if event.kind == "stop":
+            if walking and progress.phase != WALKING:
                 stored = Event.objects.filter(trial_id=trial.id, kind="move")
-                fields |= scored_fields(stage, [*stored, *(row for row in rows if row.trial_id == trial.id)])
-                fields |= {"seconds": progress.t / 1000, "checks": progress.checks}
+                fields = answer_fields(stage, progress, [*stored, *(row for row in rows if row.trial_id == trial.id)])
     except (Refused, ValidationError) as error:
         reply = {"type": "refused", "reason": str(error) if isinstance(error, Refused) else "an event is malformed"}
     if progress.seq > first:
-        trial.progress, finished = vars(progress), progress.phase == "done"
-        if first == 0:
-            fields["started_at"] = now - timedelta(milliseconds=min(progress.t, 86_400_000))
+        trial.progress, finished = vars(progress), progress.phase == DONE
+        if trial.is_new:
+            fields["started_at"] = start_time(progress, now)
         if fields or finished:
             Trial.objects.filter(id=trial.id).update(finished=finished, **fields)
         if finished:
-            _advance(Participant.objects.get(id=trial.participant_id), stage, progress.at in stage.rules.at_goal)
-    return reply | {"reached": progress.reached}
+            _advance(Participant.objects.get(id=trial.participant_id), stage, stage.passed(progress))
+    return reply | stage.reply(progress)
 
 
-def _advance(participant: Participant, stage: Stage, succeeded: bool) -> None:
+def _advance(participant: Participant, stage: Stage, passed: bool) -> None:
     waiting = participant.trials.filter(finished=False)
     if stage.role == Stimulus.Role.PRACTICE:
         attempts = waiting.filter(number__lte=0)
-        if succeeded:
+        if passed:
             attempts.delete()
         elif not attempts.exists():
             finish(participant, Participant.Status.SCREENED_OUT)
-    elif stage.role == Stimulus.Role.CHECK and not succeeded and stage.config.end_on_failed_check:
+    elif stage.role == Stimulus.Role.CHECK and not passed and stage.config.end_on_failed_check:
         finish(participant, Participant.Status.FAILED_CHECK)
     elif not waiting.exists():
         finish(participant, Participant.Status.COMPLETED)

@@ -5,7 +5,6 @@ from orjson import OPT_INDENT_2, dumps
 
 from navstudy.analysis import Analysis, analyze
 from navstudy.analysis.latex import as_latex
-from navstudy.analysis.measures import SUCCESS
 from navstudy.analysis.plots import interval_plot
 from navstudy.analysis.report import as_html, presentation
 from navstudy.analysis.tables import contrasts_table
@@ -28,7 +27,7 @@ FORMATS = {
 @study_view
 def page(request: HttpRequest, study: Study) -> HttpResponse:
     analysis = analyze(study, "simulated" in request.GET)
-    measure = next((m for m in analysis.recorded if m.key == request.GET.get("measure")), SUCCESS)
+    measure = next((m for m in analysis.recorded if m.key == request.GET.get("measure")), analysis.measures[0])
     context = presentation(analysis) | {
         "plot": interval_plot(analysis, measure),
         "contrasts": contrasts_table(analysis, measure),

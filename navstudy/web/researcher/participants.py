@@ -6,10 +6,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from navcore.errors import InputError
+from navstudy.kinds import kind_of
 from navstudy.models import Participant, Study
 from navstudy.services.export import Selection
 from navstudy.services.trials import exclusions
-from navstudy.services.trials.quality import FLAGS, flags_of
+from navstudy.services.trials.quality import flags_of
 from navstudy.web.researcher.access import researcher, study_view
 
 VIEWS = ("everyone", "flagged", "excluded", "simulated")
@@ -29,7 +30,7 @@ def participant_list(request: HttpRequest, study: Study) -> HttpResponse:
     shown = Participant.objects.filter(id__in=[person.id for person in page])
     flags, route = flags_of(shown), Q(trials__stimulus__role="route")
     counts = shown.annotate(
-        walked=Count("trials", filter=route & Q(trials__success__isnull=False)),
+        walked=Count("trials", filter=route & Q(trials__answered=True)),
         reached=Count("trials", filter=route & Q(trials__success=True)),
     ).in_bulk()
     rows = [(person, counts.get(person.id), flags.get(person.id, [])) for person in page]
@@ -40,10 +41,11 @@ def participant_list(request: HttpRequest, study: Study) -> HttpResponse:
 @study_view
 def participant(request: HttpRequest, study: Study, pseudonym: str) -> HttpResponse:
     person = get_object_or_404(study.participants, pseudonym=pseudonym)
+    flags = flags_of(study.participants.filter(id=person.id)).get(person.id, [])
     context = {
         "study": study,
         "person": person,
-        "flags": [FLAGS[flag] for flag in flags_of(study.participants.filter(id=person.id)).get(person.id, [])],
+        "flags": [kind_of(study.config).flags[flag] for flag in flags],
         "trials": person.trials.select_related("stimulus__task", "stimulus__condition"),
         "decisions": person.decisions.select_related("user").reverse(),
     }

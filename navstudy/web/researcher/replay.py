@@ -4,7 +4,6 @@ from django.shortcuts import get_object_or_404, render
 from navstudy.models import Study, Trial
 from navstudy.services.scenes.store import viewer_scene
 from navstudy.services.trials.staging import stage_of
-from navstudy.web.participant.state import instruction_segments
 from navstudy.web.researcher.access import study_view
 from navstudy.web.researcher.floor_map import floor_map
 
@@ -30,9 +29,9 @@ def replay(request: HttpRequest, study: Study, pseudonym: str, number: str) -> H
         "map": floor_map(stage.scene, stage.task.path, walked),
         "data": {
             "scene": viewer_scene(stage.scene_id),
-            "segments": instruction_segments(stage),
-            "start": stage.rules.start,
-            "heading": stage.rules.heading,
+            **stage.told(stage.progress({})),
+            "start": stage.start,
+            "heading": stage.heading,
             "events": log,
         },
     }

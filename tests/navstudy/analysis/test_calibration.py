@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from navstudy.analysis.inference import RATE, Bounds, Comparison, holm, means
 from navstudy.analysis.population import Population, assigned, logistic
 from navstudy.services.studies.assignment import Design
+from navstudy.statistics.inference import RATE, Bounds, Comparison, holm, means
 
 RUNS = 3000  # a rate near 5% then has a standard error of 0.4 points
 HEAR, UNEVEN = Population(), Population(effect_sd=1.0)

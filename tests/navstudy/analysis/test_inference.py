@@ -7,12 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from navstudy.analysis.estimates import contrast, estimate
-from navstudy.analysis.inference import RATE, Bounds, Comparison, holm, means
-from navstudy.analysis.measures import SECONDS, SUCCESS, Measure
 from navstudy.analysis.population import assigned
-from navstudy.analysis.sample import Sample
+from navstudy.kinds.follow.measures import SECONDS, SUCCESS
 from navstudy.services.studies.assignment import Design
+from navstudy.statistics.estimates import contrast, estimate
+from navstudy.statistics.inference import RATE, Bounds, Comparison, holm, means
+from navstudy.statistics.measures import Measure
+from navstudy.statistics.sample import Sample
 
 MEASURES = [SUCCESS, SECONDS, Measure("rating", "Rating", "", low=1, high=5)]
 NAMES = ["a", "b", "c"]

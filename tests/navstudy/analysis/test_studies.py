@@ -11,9 +11,10 @@ from navstudy.analysis.latex import as_latex, escape
 from navstudy.analysis.methods import methods_paragraph
 from navstudy.analysis.report import as_html
 from navstudy.analysis.text import as_text
+from navstudy.kinds.follow.export import CORRECTIONS
 from navstudy.models import Participant
 from navstudy.services.export import Selection
-from navstudy.services.export.trials import correction_rows, trial_rows
+from navstudy.services.export.trials import detail_rows, trial_rows
 from tests.support import factories as make
 from tests.support.commands import run
 
@@ -174,7 +175,12 @@ def test_highlights_are_counted_as_the_export_judges_them(db):
     use = analyze(study).conditions[0].highlights
     shares = use.hallucinated, use.opened, use.corrected, use.corrected_rightly, use.chosen_rightly
     assert [(share.count, share.of) for share in shares] == [(2, 3), (4, 4), (3, 4), (1, 2), (1, 3)]
-    assert [row["choice_correct"] for row in correction_rows(Selection(study).trials())] == [True, False, False, None]
+    assert [row["choice_correct"] for row in detail_rows(CORRECTIONS, Selection(study).trials())] == [
+        True,
+        False,
+        False,
+        None,
+    ]
     expected = {"right": (2, 1), "wrong": (1, 0), "silent": (1, 0), "unlabelled": (1, 1)}
     assert {verdict: (e.n, e.mean) for verdict, e in use.success.items()} == expected
 

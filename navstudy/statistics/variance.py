@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from navstudy.analysis.sample import Clusters, Floats, Sample
+from navstudy.statistics.sample import Clusters, Floats, Sample
 
 SHRINKAGE = 2  # skill is judged as if a participant also had this many average trials, since a few trials say little
 

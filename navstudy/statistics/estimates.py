@@ -9,9 +9,9 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from navstudy.analysis.inference import ALPHA, Bounds, Comparison, holm, means
-from navstudy.analysis.measures import Measure
-from navstudy.analysis.sample import Floats, Sample
+from navstudy.statistics.inference import ALPHA, Bounds, Comparison, holm, means
+from navstudy.statistics.measures import Measure
+from navstudy.statistics.sample import Floats, Sample
 
 
 @dataclass(frozen=True)

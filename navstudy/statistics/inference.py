@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from navstudy.analysis.sample import Floats, Sample
-from navstudy.analysis.variance import Combination
+from navstudy.statistics.sample import Floats, Sample
+from navstudy.statistics.variance import Combination
 
 ALPHA = 0.05
 NO_VARIANCE = 1e-20  # below this, a variance is rounding error

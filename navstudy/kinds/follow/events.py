@@ -1,0 +1,28 @@
+from typing import Literal
+
+from navstudy.kinds.events import Entry, Look, Move, Place, Show, Visibility
+
+Choice = Place | Literal["original", "none"]  # a number is a suggestion's place in the list
+
+
+class OnHighlight(Entry):
+    kind: Literal["open", "undo", "reason"]
+    highlight: Place
+
+
+class Choose(Entry):
+    kind: Literal["choose"]
+    highlight: Place
+    choice: Choice
+
+
+class Plain(Entry):
+    kind: Literal["check", "stop"]
+
+
+class Rate(Entry):
+    kind: Literal["rate"]
+    answers: dict[str, int]
+
+
+Events = Show | Move | Look | OnHighlight | Choose | Visibility | Plain | Rate

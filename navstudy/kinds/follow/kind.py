@@ -1,0 +1,45 @@
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from navstudy.kinds.base import Kind, Material
+from navstudy.kinds.flags import FLAGS, walking_flags
+from navstudy.kinds.follow import export, stimuli
+from navstudy.kinds.follow.measures import SCORES
+from navstudy.kinds.follow.stage import FollowStage, FollowState
+from navstudy.kinds.questions import rating_columns, rating_measures, rating_values
+from navstudy.kinds.stage import Row
+from navstudy.models import Condition, Stimulus
+from navstudy.models.config import StudyConfig
+from navstudy.statistics.measures import Measure
+
+
+class Follow(Kind):
+    name = "follow"
+    stage = FollowStage
+    state = FollowState
+    shows_route = False
+    flags = {"failed_check": "Did not reach the goal of the check task"} | FLAGS
+    event_columns = export.EVENT_COLUMNS
+    details = [export.CORRECTIONS]
+
+    def problems(self, config: StudyConfig, material: Material) -> Iterator[str]:
+        for condition, tasks in zip(config.conditions, material.sources, strict=True):
+            yield from stimuli.highlight_problems(condition, tasks)
+
+    def stimuli(self, condition: Condition, config: StudyConfig, material: Material) -> list[Stimulus] | None:
+        return stimuli.freeze(condition, config.conditions[condition.number], material)
+
+    def flag(self, trials: Sequence[Row]) -> Iterator[str]:
+        return walking_flags(trials)
+
+    def columns(self, config: StudyConfig) -> dict[str, str]:
+        return export.TRIAL_COLUMNS | rating_columns(config.questions)
+
+    def measures(self, config: StudyConfig) -> list[Measure]:
+        return SCORES + rating_measures(config.questions)
+
+    def observe(self, config: StudyConfig, trial: Row, stimulus: Row) -> Iterable[tuple[int, Mapping[str, Any]]]:
+        condition, values = stimulus["condition__number"], trial | rating_values(trial["progress"]["ratings"])
+        if not config.conditions[condition].goal_check:
+            values["checks"] = None
+        return [(condition, values)]

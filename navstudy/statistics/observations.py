@@ -1,0 +1,22 @@
+from dataclasses import dataclass
+from typing import Any
+
+from navstudy.statistics.measures import Measure
+from navstudy.statistics.sample import Floats, Sample
+
+
+@dataclass(frozen=True)
+class Observations:
+    """A study's counted trials, in the order of the export. A condition's label is its number in the study.
+
+    A trial has one row for each condition that it says something about: one as a rule, and two if it compares them.
+    """
+
+    sample: Sample
+    measures: list[Measure]
+    values: Floats  # (rows, measures); NaN was not recorded
+    trials: list[dict[str, Any]]  # each row's trial: its stored fields, with its progress
+    stimuli: dict[int, dict[str, Any]]
+
+    def column(self, measure: Measure) -> Floats:
+        return self.values[:, self.measures.index(measure)]
