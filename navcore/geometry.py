@@ -19,12 +19,21 @@ def bearing(origin: ArrayLike, target: ArrayLike) -> tuple[float, float]:
     return math.atan2(x, y) % math.tau, math.atan2(z, math.hypot(x, y))
 
 
-def camera_rotation(heading: float, elevation: float = 0.0) -> NDArray[np.float64]:
-    """The rotation from a camera's frame (x right, y down, z forward) to the world."""
+def camera_rotation(heading: float, elevation: float = 0.0, roll: float = 0.0) -> NDArray[np.float64]:
+    """The rotation from a camera's frame (x right, y down, z forward) to the world. Rolling lowers its right side."""
     right = np.array([math.cos(heading), -math.sin(heading), 0.0])
     level = math.cos(elevation)
     forward = np.array([math.sin(heading) * level, math.cos(heading) * level, math.sin(elevation)])
+    right = right * math.cos(roll) + np.cross(forward, right) * math.sin(roll)
     return np.column_stack([right, np.cross(forward, right), forward])
+
+
+def camera_angles(rotation: ArrayLike) -> tuple[float, float, float]:
+    """The heading, elevation and roll from which `camera_rotation` makes this rotation."""
+    right, _, forward = np.reshape(rotation, (3, 3)).T
+    heading, elevation = bearing((0, 0, 0), forward)
+    level_right, level_down, _ = camera_rotation(heading, elevation).T
+    return heading, elevation, math.atan2(right @ level_down, right @ level_right)
 
 
 def checked_heading(heading: float) -> float:

@@ -1,6 +1,5 @@
 """Decoded panoramas, from which a perspective view can be taken in any direction of the world."""
 
-import io
 import math
 from dataclasses import dataclass
 
@@ -11,11 +10,11 @@ from PIL import Image, ImageOps
 
 from navcore.errors import InputError
 from navcore.geometry import camera_rotation
-from navcore.images import ImageFile, PanoramaSource
+from navcore.images import Crop, ImageFile, PanoramaSource, opened
 
 Pixels = NDArray[np.uint8]  # (height, width, 3), RGB
 
-MAX_PIXELS = 16_384 * 8_192
+LARGE = 25_000_000  # pixels, above which a photo is shrunk before any copy of it is made
 MARGIN = 2  # around each face, so that interpolation never reads the face beside it in the atlas
 
 # Matterport's six faces: each one's right, down and forward axes in the skybox's frame.
@@ -73,13 +72,11 @@ class Panorama:
 def load_panorama(source: PanoramaSource, face_size: int = 2048) -> Panorama:
     """Decode a panorama, shrinking it if it has more detail than 90° views of `face_size` pixels can show."""
     rotation = np.reshape(source.rotation, (3, 3))
+    if source.layout == "equirectangular":
+        pixels = _sphere(source.files[0], source.crop, round(face_size * math.pi))
+        return Panorama(pixels, False, round(pixels.shape[1] / math.pi), rotation)
     images = [_decode(file) for file in source.files]
     height, width = images[0].shape[:2]
-    if source.layout == "equirectangular":
-        if abs(width / height - 2) > 0.02:
-            raise InputError(f"{source.files[0]}: is {width}×{height}; a full 360° photo is twice as wide as high")
-        width = min(width, round(face_size * math.pi))
-        return Panorama(_shrink(images[0], width, width // 2), False, round(width / math.pi), rotation)
     if source.layout == "strip":
         if width != 6 * height:
             raise InputError(f"{source.files[0]}: is {width}×{height}; a strip is six square faces side by side")
@@ -94,16 +91,49 @@ def load_panorama(source: PanoramaSource, face_size: int = 2048) -> Panorama:
     return Panorama(np.vstack([np.pad(_shrink(f, size, size), margins, "edge") for f in faces]), True, size, rotation)
 
 
-def _decode(file: ImageFile) -> Pixels:
-    try:
-        with Image.open(io.BytesIO(file.read()), formats=["JPEG", "PNG", "WEBP", "TIFF"]) as image:
-            if image.width * image.height > MAX_PIXELS:
-                raise Image.DecompressionBombError
-            return np.asarray(ImageOps.exif_transpose(image).convert("RGB"))
-    except Image.DecompressionBombError:
-        raise InputError(f"{file}: has more than the limit of {MAX_PIXELS:,} pixels") from None
-    except OSError:
-        raise InputError(f"{file}: is not a whole JPEG, PNG, WebP or TIFF image") from None
+def _sphere(file: ImageFile, crop: Crop | None, most: int) -> Pixels:
+    """The whole 2:1 picture, at most `most` pixels wide. What a cropped photo does not cover is black."""
+    if crop and not (0.02 < crop.width < 1.01 and crop.height > 0.02 and 0 <= crop.top < 1.01 - crop.height):
+        raise InputError(f"{file}: its crop does not lie within a 360° picture")
+    pixels = _decode(file, round(most * (crop.width if crop else 1)))
+    height, width = pixels.shape[:2]
+    if crop is None:
+        if file.path.suffix.lower() == ".insp" or _shows_two_circles(pixels):
+            raise InputError(f"{file}: is unstitched, as the lenses saw it; export a 360° photo from the camera's app")
+        if abs(width / height - 2) > 0.02:
+            with opened(file) as image:
+                raise InputError(f"{file}: is {image.width}×{image.height}; a full 360° photo is twice as wide as high")
+        width = min(width, most)
+        return _shrink(pixels, width, width // 2)
+    width = max(min(round(width / crop.width), most), 128)
+    sphere = np.zeros((width // 2, width, 3), np.uint8)
+    band = sphere[round(crop.top * len(sphere)) : round((crop.top + crop.height) * len(sphere))]
+    columns = (round(crop.left * width) + np.arange(min(round(crop.width * width), width))) % width
+    band[:, columns] = _shrink(pixels, len(columns), len(band))
+    return sphere
+
+
+def _shows_two_circles(pixels: Pixels) -> bool:
+    """Dark around two circles side by side, and lit up to their tops and bottoms, which a black band is not."""
+    step = max(len(pixels) // 256, 1)
+    lit = _shrink(np.ascontiguousarray(pixels[::step, ::step]), 128, 64).max(axis=2) > 32
+    y, x = (np.mgrid[:64, :128] % 64 + 0.5) / 32 - 1
+    radius = np.hypot(x, y)
+    return bool(lit[radius > 1.1].mean() < 0.05 and lit[(radius < 0.9) & (np.abs(y) > 0.7)].mean() > 0.5)
+
+
+def _decode(file: ImageFile, wanted_width: int | None = None) -> Pixels:
+    """May give fewer pixels than the file has, but not many fewer than are wanted."""
+    with opened(file) as image:
+        if wanted_width and image.width * image.height > LARGE:
+            image.draft("RGB", (round(wanted_width * 0.85), 1))  # a JPEG decodes straight to a half or a quarter
+        ImageOps.exif_transpose(image, in_place=True)
+        if wanted_width and image.width * image.height > LARGE and image.width > wanted_width:
+            size = wanted_width, max(round(wanted_width * image.height / image.width), 1)
+            small = image.resize(size, Image.Resampling.HAMMING)
+            image.close()
+            image = small
+        return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
 
 
 def _shrink(pixels: Pixels, width: int, height: int) -> Pixels:

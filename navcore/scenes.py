@@ -31,6 +31,13 @@ class Labels:
     sightings: tuple[Sighting, ...] = ()
 
 
+class Ring(NamedTuple):
+    """Where the way to a neighbour is shown, in the world's frame, if not on the floor under that neighbour."""
+
+    heading: float
+    elevation: float
+
+
 @dataclass(eq=False)
 class Scene:
     """A navigation graph, with panoramas and labels for the viewpoints that have them."""
@@ -42,6 +49,7 @@ class Scene:
     links: tuple[tuple[int, ...], ...]  # each viewpoint's neighbours, by index; symmetric
     panoramas: Mapping[str, PanoramaSource] = field(default_factory=dict)
     labels: Mapping[str, Labels] = field(default_factory=dict)
+    rings: Mapping[tuple[str, str], Ring] = field(default_factory=dict)  # by (viewpoint, neighbour)
     excluded: frozenset[str] = frozenset()  # viewpoints that the file lists and marks as no part of the graph
     notes: list[str] = field(default_factory=list)  # for the user: what the files held and the scene leaves out
 

@@ -5,78 +5,179 @@ import re
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
-from navcore.errors import InputError, naming
-from navcore.formats.records import name_field, number_field
+from navcore.errors import InputError, naming, some_of
+from navcore.formats.columns import Column, find_columns, spellings
+from navcore.formats.paths import path_within
+from navcore.formats.records import brief, name_field
 from navcore.formats.table import read_table
+from navcore.formats.tags import Tags, read_tags
 from navcore.geometry import camera_rotation, checked_heading
-from navcore.images import ImageFile, PanoramaSource
-from navcore.scenes import CAMERA_HEIGHT, Labels, Scene
+from navcore.images import LAYOUTS, Crop, ImageFile, PanoramaSource
+from navcore.scenes import CAMERA_HEIGHT, Labels, Ring, Scene
 
 TABLE_NAME = "viewpoints.csv"
 TABLE_NAMES = (TABLE_NAME, "viewpoints.xlsx")
-DEGREES = ("heading_degrees", "heading_deg")
-RADIANS = ("heading_radians", "heading_rad", "heading")
+REQUIRED = (("viewpoint",), ("x", "longitude"), ("y", "latitude"), ("links",))
+UNIT_NAMES = {"mm": "millimetres", "cm": "centimetres", "in": "inches", "ft": "feet"}
+EARTH_RADIUS = 6_371_000.0
+
+Row = dict[str, str]
+Columns = dict[str, Column]
 
 
 def read_photos(table: Path) -> Scene:
     """The scene takes the name of the table's folder."""
     with naming(table):
-        rows = read_table(table, ("viewpoint", "x", "y", "links"))
-        index = {row["viewpoint"]: number for number, (_, row) in enumerate(rows)}
+        rows = read_table(table, [tuple(key for c in any_of for key in (c, *spellings(c))) for any_of in REQUIRED])
+        if not rows:
+            raise InputError("has no viewpoints")
+        columns = _used_columns(rows[0][1])
+        index = {row[columns["viewpoint"].key]: number for number, (_, row) in enumerate(rows)}
         links: list[set[int]] = [set() for _ in rows]
-        names, positions, heights, panoramas, labels = [], [], [], {}, {}
+        names, places, heights, panoramas, labels, rings = [], [], [], {}, {}, {}
         for number, (line, row) in enumerate(rows):
             with naming(f"line {line}"):
-                name = name_field(row, "viewpoint")
-                names.append(name)
-                heights.append(_number(row, "height") if row.get("height") else CAMERA_HEIGHT)
-                positions.append(
-                    [_number(row, "x"), _number(row, "y"), _number(row, "z") if "z" in row else heights[-1]]
-                )
-                for other in _links(row["links"], index):
+                cells = {name: row[column.key] for name, column in columns.items()}
+                names.append(name := name_field(cells, "viewpoint"))
+                heights.append(_height(columns["height"], row) if cells.get("height") else CAMERA_HEIGHT)
+                places.append([*_place(columns, row), columns["z"].number(row) if "z" in columns else heights[-1]])
+                for other in _links(cells["links"], index):
                     if other != number:
                         links[number].add(other)
                         links[other].add(number)
-                if row.get("image"):
-                    rotation = tuple(camera_rotation(_heading(row)).ravel().tolist())
-                    panoramas[name] = PanoramaSource("equirectangular", (_image(table.parent, row["image"]),), rotation)
-                if row.get("room") or row.get("objects"):
-                    objects = tuple(filter(None, map(str.strip, re.split("[;,|]", row.get("objects", "").lower()))))
-                    labels[name] = Labels(row.get("room", "").lower() or None, objects)
-        if len(rows) > 1 and (alone := [row for row, others in zip(rows, links, strict=True) if not others]):
-            raise InputError(f"line {alone[0][0]}: viewpoint {alone[0][1]['viewpoint']} is linked to no other")
+                if cells.get("image"):
+                    panoramas[name] = _panorama(table.parent, columns, row, cells)
+                if cells.get("room") or cells.get("objects"):
+                    objects = tuple(filter(None, map(str.strip, re.split("[;,|]", cells.get("objects", "").lower()))))
+                    labels[name] = Labels(cells.get("room", "").lower() or None, objects)
+                rings |= {(name, other): ring for other, ring in _rings(cells.get("rings", ""), index).items()}
+        for name, (line, row), others in zip(names, rows, links, strict=True):
+            if len(rows) > 1 and not others and row[columns["links"].key] != name:
+                raise InputError(f"line {line}: viewpoint {name} is linked to no other")
+        positions = _from_degrees(np.array(places)) if "longitude" in columns else np.array(places)
         near = tuple(tuple(sorted(others)) for others in links)
-        name = table.resolve().parent.name
-        return Scene(name, tuple(names), np.reshape(positions, (-1, 3)), tuple(heights), near, panoramas, labels)
+        scene = Scene(table.resolve().parent.name, tuple(names), positions, tuple(heights), near, panoramas, labels)
+        scene.rings = {(at, to): ring for (at, to), ring in rings.items() if index[to] in links[index[at]]}
+        _check_units(scene, columns)
+        if ignored := [key for key in rows[0][1] if key not in {column.key for column in columns.values()}]:
+            scene.notes.append(f"{table}: ignored the columns {some_of(ignored, 50)}")
+        return scene
 
 
-def _number(row: dict[str, str], key: str) -> float:
-    """No coordinate or angle in a building needs a thousands separator, so a comma is a decimal comma."""
-    return number_field({key: row[key].replace(",", ".").replace("−", "-").removesuffix("°") or None}, key)
+def _used_columns(row: Row) -> Columns:
+    columns = find_columns(row)
+    if not {"x", "y"} <= columns.keys():
+        if not {"longitude", "latitude"} <= columns.keys():
+            raise InputError("should have both x and y, or both longitude and latitude")
+        return {name: column for name, column in columns.items() if name not in ("x", "y")}
+    axes = [columns[axis] for axis in "xyz" if axis in columns]
+    other = [column.key for column in axes if column.unit not in (None, 1.0)]
+    if other and (plain := [column.key for column in axes if column.unit is None]):
+        raise InputError(f"the column {other[0]} states its unit and {plain[0]} does not; state it in both")
+    return {name: column for name, column in columns.items() if name not in ("longitude", "latitude")}
 
 
-def _heading(row: dict[str, str]) -> float:
-    for key in DEGREES:
-        if key in row:
-            return math.radians(_number(row, key))
-    for key in RADIANS:
-        if key in row:
-            heading = _number(row, key)
-            try:
-                return checked_heading(heading)
-            except InputError as error:
-                raise InputError(f"{error}, unless the column is named heading_degrees") from None
-    raise InputError("has a photo but no heading_degrees or heading_radians column")
+def _place(columns: Columns, row: Row) -> list[float]:
+    if "x" in columns:
+        return [columns["x"].number(row), columns["y"].number(row)]
+    place = [Column(columns[name].key, math.pi / 180).number(row) for name in ("longitude", "latitude")]
+    if abs(place[0]) > math.tau or abs(place[1]) > math.pi / 2:
+        raise InputError("longitude and latitude should be decimal degrees")
+    return place
+
+
+def _from_degrees(places: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Metres east and north of the first viewpoint."""
+    east = ((places[:, 0] - places[0, 0] + math.pi) % math.tau - math.pi) * math.cos(places[0, 1])
+    return np.column_stack([east * EARTH_RADIUS, (places[:, 1] - places[0, 1]) * EARTH_RADIUS, places[:, 2]])
+
+
+def _height(column: Column, row: Row) -> float:
+    height = column.number(row)
+    if column.unit is None and height > 4:
+        unit = "mm" if height > 400 else "cm" if height > 80 else "in" if height > 8 else "ft"
+        raise InputError(
+            f"a camera {height:g} m above the floor is unlikely. If the table is in {UNIT_NAMES[unit]}, name the "
+            f"columns x ({unit}), y ({unit}) and height ({unit}); if it is in metres, name this one height (m)"
+        )
+    return height
+
+
+def _check_units(scene: Scene, columns: Columns) -> None:
+    """Success is measured in metres, so a table that states no unit must look like metres."""
+    pairs = np.array([(at, to) for at, near in enumerate(scene.links) for to in near], dtype=int).reshape(-1, 2)
+    steps = np.abs(scene.positions[pairs[:, 0]] - scene.positions[pairs[:, 1]])
+    across = np.hypot(steps[:, 0], steps[:, 1])
+    if "x" in columns and columns["x"].unit is None and columns["y"].unit is None and across.any():
+        usual = float(np.median(across[across > 0]))
+        if not 0.05 < usual < 40:
+            unit = "mm" if usual > 800 else "cm"
+            likely = (
+                "longitude and latitude. If so, name the columns longitude and latitude"
+                if usual < 1
+                else f"{UNIT_NAMES[unit]}. If so, name the columns x ({unit}) and y ({unit})"
+            )
+            apart = np.format_float_positional(usual, precision=2, fractional=False, trim="-")
+            raise InputError(
+                f"linked viewpoints would be about {apart} m apart, so x and y are probably {likely}; "
+                "if they are metres, name them x (m) and y (m)"
+            )
+    if "z" in columns and columns["z"].unit is None and (climb := steps[:, 2].max(initial=0)) > 30:
+        raise InputError(f"one link climbs {climb:,.0f} m. Name the column z (cm) or z (mm), or z (m) if that is so")
+
+
+def _panorama(folder: Path, columns: Columns, row: Row, cells: Row) -> PanoramaSource:
+    layout = next((name for name in LAYOUTS if name == (cells.get("layout", "").lower() or LAYOUTS[0])), None)
+    if layout is None:
+        raise InputError(f"layout should be one of {', '.join(LAYOUTS)}, not {brief(cells['layout'])}")
+    names = cells["image"].split("|") if layout == "cube" else [cells["image"]]
+    if layout == "cube" and len(names) != 6 * math.isqrt(len(names) // 6) ** 2:
+        raise InputError("a cube's image should be six files with | between them")
+    files = tuple(ImageFile(path_within(folder, name.strip())) for name in names)
+    if "heading" not in columns:
+        raise InputError("has a photo but no heading_degrees or heading_radians column")
+    heading = columns["heading"].number(row)
+    if columns["heading"].unit in (None, 1.0):
+        try:
+            checked_heading(heading)
+        except InputError as error:
+            raise InputError(f"{error}, unless the column is named heading_degrees") from None
+    tags = read_tags(files[0]) if layout == "equirectangular" else Tags()
+    pitch = _tilt(columns["pitch"], row) if cells.get("pitch") else tags.pitch
+    roll = _tilt(columns["roll"], row) if cells.get("roll") else tags.roll
+    crop = Crop(*_numbers(cells["crop"], "crop", "left top width height")) if cells.get("crop") else tags.crop
+    return PanoramaSource(layout, files, tuple(camera_rotation(heading, pitch, roll).ravel().tolist()), crop)
+
+
+def _tilt(column: Column, row: Row) -> float:
+    """A small tilt could be either unit."""
+    angle = column.number(row)
+    if angle and column.unit is None and not row[column.key].endswith("°"):
+        raise InputError(f"name the column {column.key}_degrees or {column.key}_radians")
+    return angle
 
 
 def _links(cell: str, index: dict[str, int]) -> list[int]:
-    parts = [part.strip() for part in re.split("[;,|]", cell)]
+    parts = [cell] if cell in index else [part.strip() for part in re.split("[;,|]", cell)]
     names = [name for part in parts for name in ([part] if part in index else part.split()) if name]
     if unknown := [name for name in names if name not in index]:
         raise InputError(f"links to {unknown[0]}, which is not in the viewpoint column")
     return [index[name] for name in names]
 
 
-def _image(folder: Path, name: str) -> ImageFile:
-    return ImageFile(folder / name.replace("\\", "/"))
+def _rings(cell: str, index: dict[str, int]) -> dict[str, Ring]:
+    rings = {}
+    for part in filter(str.strip, cell.split(";")):
+        name, _, angles = (text.strip() for text in part.rpartition(":"))
+        if name not in index:
+            raise InputError(f"rings should be like 'hall: 90 -20; desk: 180 -15', not {brief(part.strip())}")
+        rings[name] = Ring(*map(math.radians, _numbers(angles, "a ring", "heading elevation")))
+    return rings
+
+
+def _numbers(text: str, what: str, names: str) -> list[float]:
+    if len(text.split()) != len(names.split()):
+        raise InputError(f"{what} should be the numbers '{names}', not {brief(text)}")
+    return [Column(what, None).number({what: word}) for word in text.split()]

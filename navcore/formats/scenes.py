@@ -1,6 +1,7 @@
 """Finds the scenes in a folder, whichever layout it has, and reads each when it is first wanted."""
 
 import filecmp
+import logging
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,7 +18,7 @@ MAX_DEPTH = 6
 
 class SceneFolder(Mapping[str, Scene]):
     """Scenes by name. A labels.json beside a viewpoints.csv is read too; `labels`, one file or several, add to it and
-    win over it. Whatever the files hold and a scene leaves out is told in the scene's `notes`."""
+    win over it. Whatever the files hold and a scene leaves out is logged, and kept in the scene's `notes`."""
 
     def __init__(self, root: Path | str, labels: Path | str | Sequence[Path | str] | None = None) -> None:
         self.root = Path(root)
@@ -58,6 +59,8 @@ class SceneFolder(Mapping[str, Scene]):
                 files.insert(0, (own, next(iter(own.scenes)) if len(own.scenes) == 1 else name))
             labels = merge_labels([scene.labels, *(_matched(scene, file, key) for file, key in files)])
             scene.labels = {viewpoint: labels[viewpoint] for viewpoint in scene.viewpoints if viewpoint in labels}
+            for note in scene.notes:
+                logging.getLogger(__name__).warning(note)
             self._scenes[name] = scene
         return self._scenes[name]
 

@@ -24,8 +24,8 @@ class Command(base.Command):
         if unknown := [name for name in names if name not in folder]:
             raise InputError(f"{options['folder']}: holds no scene named {unknown[0]}")
         scenes = [folder[name] for name in names]
-        for note in filter(None, [folder.where_graphs_go(), *(note for scene in scenes for note in scene.notes)]):
-            self.say(note)
+        if folder.without_graphs and not options["only"]:
+            self.say(folder.where_graphs_go())
         with progress_bar("Cutting panoramas") as progress:
             rows = import_scenes(scenes, progress)
         viewpoints, panoramas = sum(len(s.viewpoints) for s in scenes), sum(len(row.panoramas) for row in rows)

@@ -1,11 +1,8 @@
 """Scenes in the database, and their panoramas on disk."""
 
-import multiprocessing
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,9 +10,9 @@ from django.conf import settings
 from django.db import transaction
 
 from navcore import scenes as core
-from navcore.errors import InputError
+from navcore.errors import InputError, some_of
 from navcore.formats.labels import labels_as_json, labels_from_json
-from navcore.tiles import cut_tiles, tiled_source
+from navcore.tiles import cut_all, stored_source
 from navstudy.models import Scene, Stimulus, Task
 
 Progress = Callable[[int, int], None]
@@ -26,16 +23,15 @@ def import_scenes(scenes: Sequence[core.Scene], progress: Progress = lambda done
     for scene in scenes:
         _check(scene, Scene.objects.filter(name=scene.name).first())
     sources = [source for scene in scenes for source in scene.panoramas.values()]
-    tiles = []
-    if sources:
-        # Spawned rather than forked: a fork would share this process's database connection.
-        pool = ProcessPoolExecutor(min(len(sources), os.cpu_count() or 1), multiprocessing.get_context("spawn"))
-        try:
-            for folder, grid in pool.map(partial(cut_tiles, root=settings.PANORAMA_ROOT), sources):
-                tiles.append([folder, grid])
-                progress(len(tiles), len(sources))
-        finally:
-            pool.shutdown(cancel_futures=True)
+    tiles, bad = [], []
+    for done, result in enumerate(cut_all(sources, settings.PANORAMA_ROOT), 1):
+        if isinstance(result, InputError):
+            bad.append(str(result))
+        else:
+            tiles.append(list(result))
+        progress(done, len(sources))
+    if bad:
+        raise InputError(some_of(list(dict.fromkeys(bad)), separator="\n"))
     stored = iter(tiles)
     with transaction.atomic():
         return [_store(scene, {viewpoint: next(stored) for viewpoint in scene.panoramas}) for scene in scenes]
@@ -83,7 +79,7 @@ class StoredScenes(Mapping[str, core.Scene]):
             scene = load_scene(*self._rows[name])
             if self._with_panoramas:
                 stored = Scene.objects.values_list("panoramas", flat=True).get(name=name)
-                sources = {at: tiled_source(settings.PANORAMA_ROOT / key, grid) for at, (key, grid) in stored.items()}
+                sources = {at: stored_source(settings.PANORAMA_ROOT / key, grid) for at, (key, grid) in stored.items()}
                 scene = replace(scene, panoramas=sources)
             self._scenes[name] = scene
         return self._scenes[name]
@@ -131,7 +127,8 @@ def _store(scene: core.Scene, panoramas: dict[str, list[Any]]) -> Scene:
     if created or (row.graph, row.panoramas, row.labels) == (graph, panoramas, labels):
         return row
     launched = Stimulus.objects.filter(task__scene=row, condition__study__launched_at__isnull=False)
-    if row.panoramas and row.panoramas != panoramas and launched.exists():
+    shown, new = ({at: folder for at, (folder, _) in stored.items()} for stored in (row.panoramas, panoramas))
+    if shown and shown != new and launched.exists():
         raise InputError(
             f"scene {scene.name}: its panoramas differ from the ones that a launched study shows; "
             "import it under another name"
