@@ -2,11 +2,9 @@
 thread's database connection open and streams downloads; Django's ASGI handler opens a connection for every request."""
 
 import os
-from pathlib import Path
 
 from a2wsgi import WSGIMiddleware
 from channels.routing import ProtocolTypeRouter
-from django.apps import apps
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from servestatic import ServeStaticASGI
@@ -14,7 +12,7 @@ from servestatic import ServeStaticASGI
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "navstudy.settings")
 pages = WSGIMiddleware(get_wsgi_application(), workers=12)  # type: ignore[arg-type]
 http = ServeStaticASGI(pages, max_age=0, allow_all_origins=False)  # no max-age, so an upgrade reaches browsers at once
-for folder in (*settings.STATICFILES_DIRS, Path(apps.get_app_config("admin").path, "static")):
+for folder in settings.STATICFILES_DIRS:
     http.add_files(folder, prefix=settings.STATIC_URL)
 
 from navstudy.web.sockets import sockets  # noqa: E402 (models can be imported only after Django is set up)

@@ -8,7 +8,7 @@ app.conf.update(task_ignore_result=True, worker_enable_remote_control=False, wor
 
 if settings.REDIS_URL:
     app.conf.update(broker_url=settings.REDIS_URL, broker_connection_max_retries=None)
-    app.conf.broker_transport_options = {"max_retries": 0, "socket_connect_timeout": 2}
+    app.conf.broker_transport_options = {"max_retries": 0, "socket_connect_timeout": 2, "socket_timeout": 5}
 else:
     folder = settings.HOME / "queue"
     (folder / "messages").mkdir(parents=True, exist_ok=True)

@@ -22,6 +22,7 @@ class Job(models.Model):
         RUNNING = "running"
         DONE = "done"
         FAILED = "failed"
+        CANCELLED = "cancelled"
 
     kind = models.CharField(max_length=20, choices=Kind)
     study = models.ForeignKey(Study, models.CASCADE, null=True, related_name="jobs")
@@ -30,6 +31,7 @@ class Job(models.Model):
     arguments = models.JSONField(default=dict)
     result = models.JSONField(null=True)
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
+    expected_seconds = models.FloatField(default=30)  # a rough guess, so that short jobs can go first
     attempts = models.PositiveSmallIntegerField(default=0)
     stage = models.CharField(max_length=200, default="Waiting for a worker")
     done = models.PositiveIntegerField(default=0)

@@ -24,6 +24,8 @@ class Study(models.Model):
     status = models.CharField(max_length=10, choices=Status, default=Status.DRAFT)
     stored_config = models.JSONField()
     imported = models.BooleanField(default=False)  # its trials were run elsewhere
+    # Set on the hidden copy of a draft's earlier design, which keeps the dry run that was made with that design.
+    earlier_design_of = models.OneToOneField("self", models.CASCADE, null=True, related_name="earlier_design")
     created_at = models.DateTimeField(auto_now_add=True)
     launched_at = models.DateTimeField(null=True)
 

@@ -1,4 +1,4 @@
-"""Researchers' one-time sign-in links."""
+"""Researchers' accounts, and their one-time sign-in links."""
 
 import hashlib
 import secrets
@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
+from django.db import transaction
 from django.utils import timezone
 
 from navcore.errors import InputError
@@ -20,13 +21,46 @@ def ensure_user(username: str, *, admin: bool = False) -> User:
     if user.pk is None:
         user.set_unusable_password()
     if admin:
-        user.is_staff = user.is_superuser = True
+        user.is_superuser = True
     try:
         user.full_clean()
     except ValidationError as error:
         raise InputError(f"{username}: {error.messages[0]}") from None
     user.save()
     return user
+
+
+@transaction.atomic
+def invite(username: str, *, admin: bool) -> User:
+    if taken := User.objects.filter(username__iexact=User.normalize_username(username)).first():
+        raise InputError(f"There is already an account named {taken}.")
+    return ensure_user(User.normalize_username(username), admin=admin)
+
+
+@transaction.atomic
+def reset(user: User) -> str:
+    """For a password that is lost or known to others. It stops working, as do the account's sign-ins and links."""
+    if not user.is_active:
+        raise InputError(f"{user} is deactivated. Reactivate the account first.")
+    _shut_out(user)
+    return issue_token(user)
+
+
+@transaction.atomic
+def change_account(user: User, by: User, **flags: bool) -> None:
+    """Admins cannot change their own accounts, and take turns, so one of them always remains."""
+    admins = list(User.objects.select_for_update().filter(is_superuser=True, is_active=True).order_by("id"))
+    if user == by or by not in admins:
+        raise InputError("Another admin must make that change.")
+    User.objects.filter(id=user.id).update(**flags)
+    if flags.get("is_active") is False:
+        _shut_out(user)
+
+
+def _shut_out(user: User) -> None:
+    user.set_unusable_password()  # a sign-in lasts only as long as the stored password is the same
+    user.save(update_fields=["password"])
+    SignInLink.objects.filter(user=user).delete()
 
 
 def issue_token(user: User) -> str:

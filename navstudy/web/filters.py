@@ -5,7 +5,7 @@ from markdown_it import MarkdownIt
 register = template.Library()
 
 # Raw HTML is escaped and unsafe link schemes are dropped. Images are off because they would call other hosts.
-_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+_MARKDOWN = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("table").disable("image")
 
 
 @register.filter

@@ -1,8 +1,12 @@
 import logging
+import os
+import subprocess
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from django.conf import settings
 from django.db import DatabaseError, close_old_connections, connection, transaction
 
 from navcore.errors import InputError
@@ -28,8 +32,18 @@ RUNNERS = {
 
 
 @app.task(name="run_job")
-def run_job(job_id: int) -> None:
+def wake(job_id: int) -> None:
+    """Whichever job the message was sent for, the shortest goes first."""
+    run_waiting()
+
+
+def run_waiting(only_short: bool = False) -> None:
     close_old_connections()
+    while job := jobs.waiting(only_short).first():
+        run_job(job.id)
+
+
+def run_job(job_id: int) -> None:
     job = jobs.claim(job_id)
     if job is None:
         return
@@ -40,12 +54,14 @@ def run_job(job_id: int) -> None:
             )
         with _heartbeat(job):
             status, message = Job.Status.DONE, RUNNERS[Job.Kind(job.kind)](job)
+    except jobs.Cancelled:
+        return
     except InputError as error:
         status, message = Job.Status.FAILED, str(error)
     except Exception as error:
         log.exception("Job %s failed", job_id)
         status, message = Job.Status.FAILED, f"{type(error).__name__}: {error}"
-    with transaction.atomic():
+    with suppress(jobs.Cancelled), transaction.atomic():
         jobs.report(job, status=status, error=message)
         if job.kind == Job.Kind.ANNOTATE and job.study:
             lifecycle.detector_finished(job.study)
@@ -53,13 +69,22 @@ def run_job(job_id: int) -> None:
 
 @contextmanager
 def _heartbeat(job: Job) -> Iterator[None]:
-    """A job that falls silent is given to another worker, and loading a model can take longer than that."""
+    """A job that falls silent is given to another worker, and loading a model can take longer than that.
+
+    Beside a long job, a second process runs any short ones that are waiting, and leaves when there are none.
+    """
     over = threading.Event()
 
     def beat() -> None:
+        second: subprocess.Popen[bytes] | None = None
         while not over.wait(jobs.HEARTBEAT_SECONDS):
-            with suppress(DatabaseError):
+            with suppress(DatabaseError, jobs.Cancelled):
                 jobs.report(job)
+                free = second is None or second.poll() is not None
+                if job.expected_seconds > jobs.SHORT_SECONDS and free and jobs.waiting(only_short=True).exists():
+                    command = [sys.executable, "-m", "navstudy", "worker", "--short", "--parent", str(os.getpid())]
+                    environment = os.environ | {"NAVSTUDY_HOME": str(settings.HOME)}
+                    second = subprocess.Popen(command, cwd=settings.PACKAGE.parent, env=environment)
             connection.close()
 
     thread = threading.Thread(target=beat, daemon=True)

@@ -1,7 +1,9 @@
 /** Small behaviours of server-rendered pages, switched on by data attributes. */
 import { byId } from "./dom";
+import { keepDrafts } from "./researcher/drafts";
 import { enhanceForms } from "./researcher/forms";
 import { followJobs, followMonitor } from "./researcher/live";
+import { actOnce } from "./researcher/once";
 
 document.addEventListener("click", (event) => {
   const button = (event.target as Element).closest<HTMLElement>("[data-copy]");
@@ -13,6 +15,8 @@ document.addEventListener("click", (event) => {
 });
 
 if (document.querySelector("[data-reload]")) setTimeout(() => location.reload(), 3000);
+actOnce();
 enhanceForms();
+document.addEventListener("DOMContentLoaded", keepDrafts); // after the page's own script has filled in its fields
 void followJobs();
 document.querySelectorAll<HTMLElement>("[data-socket]").forEach(followMonitor);

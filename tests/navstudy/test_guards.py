@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from navstudy.models import Participant, Scene, SignInLink, Study, Task
+from navstudy.models import Job, Participant, Scene, SignInLink, Study, Task
 from navstudy.services.accounts import ensure_user, issue_token
 from navstudy.services.export import Selection
 from navstudy.services.export.events import event_tables
@@ -116,7 +116,7 @@ def routes(patterns, prefix=""):
     for entry in patterns:
         template = prefix + re.sub(r"\\Z|\$|\^", "", str(entry.pattern))
         if isinstance(entry, URLResolver):
-            yield from [template] if entry.app_name == "admin" else routes(entry.url_patterns, template)
+            yield from routes(entry.url_patterns, template)
         else:
             yield template
 
@@ -146,6 +146,8 @@ def test_every_address_is_shut_to_visitors_other_participants_and_other_research
         "number": 1,
         "pk": task.task_set_id,
         "task_id": task.id,
+        "account": owner.id,
+        "job_id": Job.objects.create(kind="predict", study=study, status="done").id,
     }
     values |= {"token": "a-wrong-token", "folder": task.scene.panoramas["at-0-0"][0], "name": "preview"}
     urls = [url for template in routes(get_resolver().url_patterns) for url in addresses(template, values)]
@@ -154,18 +156,19 @@ def test_every_address_is_shut_to_visitors_other_participants_and_other_research
     def open_to(client):
         answers = [(url, ask(url)) for url in urls if url != "/sign-out/" for ask in (client.get, client.post)]
         assert all(answer.status_code < 500 for _, answer in answers)
-        shut = [(403, ""), (404, ""), (405, ""), (302, "/sign-in/"), (302, "/admin/login/")]
+        shut = [(403, ""), (404, ""), (405, ""), (302, "/sign-in/")]
         return {url for url, a in answers if (a.status_code, a.get("Location", "").partition("?")[0]) not in shut}
 
     before = Study.objects.values().get(id=study.id), Participant.objects.values().get(id=person.id)
     link, image = f"/s/{study.slug}/", f"panoramas/{values['folder']}/preview.webp"
-    public = {"/healthz", "/sign-in/", "/admin/login/", link, f"{link}declined/", f"{link}incompatible/"}
+    public = {"/healthz", "/sign-in/", link, f"{link}declined/", f"{link}incompatible/"}
     assert open_to(neighbour) == public | {link + image}
     assert open_to(client_for(enforce_csrf_checks=True)) == public
     anyones = {
         url
         for url in urls
-        if not url.startswith(("/studies/", "/p/", "/sign-out", "/admin")) and not re.match(r"/tasks/\d", url)
+        if not url.startswith(("/studies/", "/p/", "/sign-out", "/accounts/", "/jobs/"))
+        and not re.match(r"/tasks/\d", url)
     }
     assert open_to(client_for(make_researcher())) == public | anyones
     assert before == (Study.objects.values().get(id=study.id), Participant.objects.values().get(id=person.id))
@@ -194,13 +197,12 @@ def test_the_monitors_socket_serves_only_those_who_may_see_the_study_and_only_fo
             socket.recv(10)
 
 
-@pytest.mark.parametrize("page", ["/sign-in/", "/admin/login/"])
-def test_guessing_a_password_is_slowed_without_locking_out_the_room_or_the_owner_elsewhere(client_for, page):
+def test_guessing_a_password_is_slowed_without_locking_out_the_room_or_the_owner_elsewhere(client_for):
     room, name = client_for(REMOTE_ADDR="127.0.0.77"), unique("victim")
     with override_settings(PASSWORD_HASHERS=["django.contrib.auth.hashers.MD5PasswordHasher"]):
 
         def attempt(client, username):
-            return client.post(page, {"username": username, "password": "guess"}).status_code
+            return client.post("/sign-in/", {"username": username, "password": "guess"}).status_code
 
         assert [attempt(room, name) for _ in range(12)] == [200] * 10 + [429] * 2
         assert (attempt(room, unique("classmate")), attempt(client_for(), name)) == (200, 200)

@@ -231,7 +231,7 @@ def test_everyones_tasks_are_labelled_on_a_copy(client_for, owner):
 
 def test_a_preview_gives_no_real_completion_code(client_for, owner):
     study, client = make_draft(owner=owner), client_for(owner)
-    link = client.post(f"/studies/{study.slug}/preview/0/").url
+    link = client.post(client.post(f"/studies/{study.slug}/preview/0/").url).url
     enrolment.finish(study.participants.get(), Participant.Status.COMPLETED)
     assert "PREVIEW" in client.get(link).text
     assert study.config.codes.completed not in client.get(link).text

@@ -10,6 +10,7 @@ from navstudy.management import base
 from navstudy.management.site import site_url
 from navstudy.models import Study
 from navstudy.services.studies import lifecycle
+from navstudy.services.studies.identical import identical_conditions
 from navstudy.services.studies.study_file import read_study_file
 
 
@@ -30,6 +31,8 @@ class Command(base.Command):
             study = lifecycle.create_study(config, owner)
             if not options["draft"]:
                 study = lifecycle.launch(study)
+        for names in identical_conditions(study):
+            self.say(f"Conditions {' and '.join(names)} are identical, so any difference between them will be chance.")
         waits = " It opens once `serve` has run the detector." if study.status == Study.Status.PREPARING else ""
         self.say(f"Study {study.slug} is {study.status}.{waits}")
         self.stdout.write(f"Participant link: {site_url()}/s/{study.slug}/")

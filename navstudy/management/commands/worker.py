@@ -15,13 +15,16 @@ class Command(base.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--parent", type=int, help=SUPPRESS)
+        parser.add_argument("--short", action="store_true", help=SUPPRESS)
 
     def run(self, **options: Any) -> None:
         if options["parent"]:
             os.nice(10)  # on one machine, participants come before jobs
             threading.Thread(target=_leave_with, args=[options["parent"]], daemon=True).start()
-        from navstudy.worker.tasks import app
+        from navstudy.worker.tasks import app, run_waiting
 
+        if options["short"]:
+            return run_waiting(only_short=True)
         os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
         warnings.filterwarnings("ignore", category=SecurityWarning)  # about running as root; messages are only JSON ids
         quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat", "--loglevel=ERROR"]

@@ -13,13 +13,14 @@ from navcore.errors import InputError
 from navcore.tasks import Task
 from navstudy.models import Job, Participant, Stimulus, Study
 from navstudy.services import jobs
-from navstudy.services.studies import lifecycle
+from navstudy.services.studies import lifecycle, rehearsals
 from navstudy.services.studies.plans import plan_of
 from navstudy.services.trials.enrolment import enrol
 from navstudy.services.trials.recording import Batch, record
 from navstudy.services.trials.staging import stage_of
 
 MAX_PARTICIPANTS = 2000
+SECONDS_A_TRIAL = 0.02
 TAB = "simulated"
 SHOW = {"kind": "show", "width": 900, "height": 660, "fov": 1.65}
 
@@ -28,28 +29,44 @@ Follower = Callable[[Sequence[Task]], Sequence[Sequence[Sequence[str]]]]  # some
 
 @transaction.atomic
 def start_dry_run(study: Study, participants: int) -> None:
-    if study.imported or study.jobs.filter(kind=Job.Kind.DRY_RUN, status__in=jobs.PENDING).exists():
-        raise InputError("A dry run cannot start now.")
-    lifecycle.prepare(study)
-    jobs.enqueue(Job.Kind.DRY_RUN, study=study, arguments={"participants": min(participants, MAX_PARTICIPANTS)})
+    study = lifecycle.locked(study)
+    if study.imported or study.earlier_design_of:
+        raise InputError("This study cannot have a dry run. Clone it first.")
+    if not study.jobs.filter(kind=Job.Kind.DRY_RUN, status__in=jobs.PENDING).exists():
+        lifecycle.prepare(study)
+        count = min(participants, MAX_PARTICIPANTS)
+        seconds = 10 + SECONDS_A_TRIAL * count * study.config.routes_per_participant
+        jobs.enqueue(Job.Kind.DRY_RUN, study=study, arguments={"participants": count}, expected_seconds=seconds)
 
 
 def dry_run(job: Job, follow: Follower) -> None:
-    """Replaces the study's earlier dry run. Practice and check tasks are walked exactly, so that everyone finishes."""
+    """Replaces the study's earlier dry run. One that is cancelled or fails leaves nobody behind."""
     assert job.study
     study, plan, count = job.study, plan_of(job.study), job.arguments["participants"]
     if len(plan.conditions) < plan.design.conditions:
         raise InputError("Every condition must be ready first, and the detector has not finished.")
     with transaction.atomic():
+        jobs.report(job, stage="Enrolling")
+        rehearsals.forget_earlier(study)
         study.participants.filter(kind=Participant.Kind.SIMULATED).delete()
         people = [enrol(study, plan, slot, kind=Participant.Kind.SIMULATED, tab=TAB) for slot in range(count)]
+    try:
+        _take_part(job, people, follow)
+    except Exception:
+        Participant.objects.filter(id__in=[person.id for person in people]).delete()
+        raise
+
+
+def _take_part(job: Job, people: Sequence[Participant], follow: Follower) -> None:
+    """Practice and check tasks are walked exactly, so that everyone finishes."""
     used = list(Stimulus.objects.filter(trials__participant__in=people, role=Stimulus.Role.ROUTE).distinct())
     tasks = {stimulus.task_id: stage_of(stimulus.id).task for stimulus in used}
     by_task = dict(zip(tasks, follow(list(tasks.values())), strict=True))
     walks = {stimulus.id: by_task[stimulus.task_id] for stimulus in used}
     for done, participant in enumerate(people, 1):
-        chance = random.Random(f"{study.config.seed} {participant.slot}")
+        chance = random.Random(f"{participant.study.config.seed} {participant.slot}")
         with transaction.atomic():
+            jobs.report(job, stage="Participants", done=done, total=len(people))
             while trial := participant.trials.filter(finished=False).first():
                 stage = stage_of(trial.stimulus_id)
                 path = chance.choice(walks.get(trial.stimulus_id, [stage.task.path]))
@@ -57,7 +74,6 @@ def dry_run(job: Job, follow: Follower) -> None:
                 (reply,) = record([Batch(participant.id, TAB, trial.number, events)])
                 if reply["type"] != "saved":
                     raise InputError(f"A simulated trial was refused: {reply.get('reason')}")
-        jobs.report(job, stage="Participants", done=done, total=count)
 
 
 def stop_anywhere(tasks: Sequence[Task]) -> list[list[Sequence[str]]]:

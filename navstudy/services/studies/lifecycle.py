@@ -1,5 +1,6 @@
 """A study's life: draft, launch, pause, close."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -9,11 +10,13 @@ from django.utils import timezone
 
 from navcore.errors import InputError
 from navstudy.models import Condition, Credential, Decision, Job, Participant, Study, TaskSet
-from navstudy.models.config import Codes, Recruitment, StudyConfig
+from navstudy.models.config import Codes, ConditionConfig, Recruitment, StudyConfig
 from navstudy.models.participants import new_code
 from navstudy.services import jobs
+from navstudy.services.studies import rehearsals
 from navstudy.services.studies.freezing import freeze_conditions
 from navstudy.services.studies.preflight import launch_problems, quota_problems, task_set_names
+from navstudy.services.studies.setting_errors import SettingsError
 from navstudy.services.tasks.annotation import lacks_verdicts, start_annotation
 from navstudy.services.tasks.task_sets import task_sets_for
 
@@ -28,13 +31,18 @@ CHANGES = {
 def studies_for(user: User) -> QuerySet[Study]:
     if user.is_superuser:
         return Study.objects.all()
-    return Study.objects.filter(Q(owner=user) | Q(id__in=Study.objects.filter(shared_with=user)))
+    own = Study.objects.filter(Q(owner=user) | Q(shared_with=user))
+    return Study.objects.filter(Q(id__in=own) | Q(earlier_design_of__in=own))
+
+
+def owns(user: User, study: Study) -> bool:
+    return user.is_superuser or user == study.owner
 
 
 def study_named(slug: str) -> Study:
     if study := Study.objects.filter(slug=slug).first():
         return study
-    known = ", ".join(Study.objects.order_by("-id").values_list("slug", flat=True)[:20])
+    known = ", ".join(Study.objects.filter(earlier_design_of=None).order_by("-id").values_list("slug", flat=True)[:20])
     raise InputError(f"there is no study named {slug}" + (f"; there are: {known}" if known else ""))
 
 
@@ -59,7 +67,9 @@ def edit_draft(study: Study, config: StudyConfig, user: User) -> Study:
 
 
 @transaction.atomic
-def delete_draft(study: Study) -> None:
+def delete_draft(study: Study, user: User | None = None) -> None:
+    if user and not owns(user, study):
+        raise InputError("Only the study's owner can delete it.")
     _locked_draft(study).delete()
 
 
@@ -68,6 +78,7 @@ def launch(study: Study, user: User | None = None) -> Study:
     """Freeze a draft. It opens at once, or when the detector has run if it needs the detector."""
     study = _locked_draft(study)
     thaw(study)
+    rehearsals.forget_earlier(study)
     study.status = Status.OPEN if prepare(study) else Status.PREPARING
     study.launched_at = timezone.now()
     study.save()
@@ -99,10 +110,16 @@ def thaw(draft: Study) -> None:
     Condition.objects.bulk_create(Condition(study=draft, number=number, name=c.name) for number, c in conditions)
 
 
-def thaw_drafts_using(task_set: TaskSet) -> None:
-    """So that their next preview shows the set's new labels."""
+def thaw_drafts_using(task_set: TaskSet, shown_by: Callable[[ConditionConfig], bool] | None = None) -> None:
+    """After a change to the set, so that their next preview shows it. Their dry runs are kept, as out of date.
+
+    `shown_by` picks the conditions to which the change makes a difference, if it is not all of them.
+    """
     for draft in Study.objects.select_for_update().filter(status=Status.DRAFT).order_by("id"):
-        if task_set.name in task_set_names(draft.config) and draft.conditions.filter(ready=True).exists():
+        config = draft.config
+        used = [config.source(c) for c in config.conditions if shown_by(c)] if shown_by else task_set_names(config)
+        if task_set.name in used and draft.conditions.filter(ready=True).exists():
+            rehearsals.set_aside(draft)
             thaw(draft)
 
 
@@ -124,7 +141,9 @@ def detector_finished(study: Study) -> None:
 def change_status(study: Study, change: str, user: User) -> None:
     """Only joining depends on the status: those who have begun can always finish."""
     action, before, after = CHANGES[change]
-    if Study.objects.filter(id=study.id, status__in=before, imported=False).update(status=after):
+    if Study.objects.filter(id=study.id, status__in=before, imported=False, earlier_design_of=None).update(
+        status=after
+    ):
         Decision.objects.create(study=study, user=user, action=action)
 
 
@@ -136,8 +155,9 @@ def change_quota(study: Study, quota: int, user: User) -> None:
         raise InputError(problems[0])
     if study.participants.filter(holds_slot=True, slot__gte=quota).exists():
         raise InputError("Places beyond that quota are already taken. Close the study to stop recruiting.")
-    _update_config(study, quota=quota)
-    Decision.objects.create(study=study, user=user, action=f"Set the quota to {quota}")
+    if quota != study.config.quota:
+        _update_config(study, quota=quota)
+        Decision.objects.create(study=study, user=user, action=f"Set the quota to {quota}")
 
 
 @transaction.atomic
@@ -152,11 +172,13 @@ def change_recruitment(study: Study, recruitment: Recruitment, codes: Codes) -> 
 
 @transaction.atomic
 def share(study: Study, username: str, user: User, *, shared: bool) -> None:
-    if not user.is_superuser and user != study.owner:
+    if not owns(user, study):
         raise InputError("Only the study's owner can change who sees it.")
     other = User.objects.filter(username=username.replace("\0", "").strip()).first()
     if other is None:
         raise InputError(f"There is no account named {username}.")
+    if other == study.owner or study.shared_with.filter(id=other.id).exists() == shared:
+        return
     (study.shared_with.add if shared else study.shared_with.remove)(other)
     Decision.objects.create(study=study, user=user, action=f"{'Shared' if shared else 'Stopped sharing'} with {other}")
 
@@ -176,14 +198,19 @@ def _locked_draft(study: Study) -> Study:
 def _save_draft(study: Study, config: StudyConfig, usable: list[str]) -> Study:
     if unknown := [name for name in task_set_names(config) if name not in usable]:
         raise InputError(f"there is no task set named {unknown[0]}; import it first")
+    changed = study.id is None or not rehearsals.same_trials(study.config, config)
+    if study.id and changed:
+        rehearsals.set_aside(study)
     study.config = config.model_copy(update={"codes": _filled(config.codes)})
     study.slug, study.stored_config = config.slug, study.config.model_dump(mode="json")
     try:
         with transaction.atomic():
             study.save()
     except IntegrityError:
-        raise InputError(f"a study with the slug {config.slug} already exists") from None
-    thaw(study)
+        taken = f"a study with the slug {config.slug} already exists"
+        raise SettingsError([(("slug",), "another study has this name")], taken) from None
+    if changed:
+        thaw(study)
     return study
 
 

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from navcore.errors import InputError, naming
 from navcore.formats.text import read_text
 from navstudy.models.config import HEAR_CONDITIONS, StudyConfig
+from navstudy.services.studies.setting_errors import in_plain_words
 
 
 def read_study_file(path: Path) -> StudyConfig:
@@ -32,11 +33,7 @@ def parse_config(values: dict[str, Any]) -> StudyConfig:
     try:
         return StudyConfig.model_validate(values)
     except ValidationError as invalid:
-        error = max(invalid.errors(), key=lambda error: error["type"] == "extra_forbidden")  # a typo explains the rest
-    place = " ".join(f"#{part + 1}" if isinstance(part, int) else part for part in error["loc"])
-    known = {"extra_forbidden": "is not a setting; see docs/studies.md", "missing": "is missing"}
-    cause = known.get(error["type"]) or error["msg"].removeprefix("Value error, ")
-    raise InputError(f"{place}: {cause}" if place else cause)
+        raise in_plain_words(invalid) from None
 
 
 def _lower_keys(value: Any) -> Any:

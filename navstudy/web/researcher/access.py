@@ -8,10 +8,10 @@ from django.forms import BaseForm
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
-from django.utils.http import url_has_allowed_host_and_scheme
 
 from navcore.errors import InputError
 from navstudy.services.studies.lifecycle import studies_for
+from navstudy.web.sessions import referring_page
 
 View = Callable[..., HttpResponseBase]
 
@@ -23,10 +23,8 @@ def researcher(request: HttpRequest) -> User:
 
 def back(request: HttpRequest, otherwise: str, *arguments: object) -> HttpResponseBase:
     """To the page whose form was sent."""
-    page = request.headers.get("Referer", "")
-    return (
-        redirect(page) if url_has_allowed_host_and_scheme(page, request.get_host()) else redirect(otherwise, *arguments)
-    )
+    page = referring_page(request)
+    return redirect(page) if page else redirect(otherwise, *arguments)
 
 
 def cleaned(form: BaseForm) -> dict[str, Any]:
@@ -50,6 +48,8 @@ def study_view(view: View) -> View:
             return view(request, study, **arguments)
         except InputError as error:
             messages.error(request, str(error))
-            return back(request, "study", slug) if request.method == "POST" else redirect("study", slug)
+            response = back(request, "study", slug) if request.method == "POST" else redirect("study", slug)
+            response.refused = True  # type: ignore[union-attr]
+            return response
 
     return wrapper

@@ -2,12 +2,13 @@
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
+from navcore.errors import InputError
 from navstudy.models import Study
 from navstudy.services.studies import dry_run, lifecycle
-from navstudy.services.trials import enrolment
+from navstudy.services.studies.identical import identical_conditions
 from navstudy.web.researcher.access import cleaned, researcher, study_view
 
 
@@ -25,7 +26,7 @@ def act(request: HttpRequest, study: Study, action: str) -> HttpResponse:
     user = researcher(request)
     match action:
         case "launch":
-            lifecycle.launch(study, user)
+            _launch(request, study)
         case "prepare":
             lifecycle.prepare(study)
         case "dry-run":
@@ -35,16 +36,19 @@ def act(request: HttpRequest, study: Study, action: str) -> HttpResponse:
         case "share" | "unshare":
             lifecycle.share(study, request.POST.get("username", ""), user, shared=action == "share")
         case "delete":
-            lifecycle.delete_draft(study)
+            lifecycle.delete_draft(study, user)
             return redirect("studies")
         case _:
             lifecycle.change_status(study, action, user)
     return redirect("study", study.slug)
 
 
-@require_POST
-@study_view
-def preview(request: HttpRequest, study: Study, number: int) -> HttpResponse:
-    if not get_object_or_404(study.conditions, number=number).ready:
-        lifecycle.prepare(study)
-    return redirect("walk", enrolment.start_preview(study.conditions.get(number=number)).token)
+def _launch(request: HttpRequest, study: Study) -> None:
+    """Whoever comes second, by a moment or from an old page, is told what they wanted to hear: that it is launched."""
+    try:
+        if (groups := identical_conditions(study)) and "identical" not in request.POST:
+            raise InputError(f"Not launched: conditions {' and '.join(groups[0])} are identical.")
+        lifecycle.launch(study, researcher(request))
+    except InputError:
+        if not Study.objects.filter(id=study.id, launched_at__isnull=False).exists():
+            raise

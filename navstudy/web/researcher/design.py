@@ -4,8 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.http import content_disposition_header
 
 from navcore.errors import InputError
@@ -13,7 +15,9 @@ from navstudy.models import Study
 from navstudy.models.config import HEAR_CONDITIONS, ConditionConfig, Recruitment, StudyConfig
 from navstudy.services.studies import lifecycle
 from navstudy.services.studies.study_file import read_study_file, study_file_text
+from navstudy.services.tasks.task_sets import task_sets_for
 from navstudy.web.researcher.access import researcher, study_view
+from navstudy.web.researcher.conflicts import Conflict, base_token, check_unchanged
 from navstudy.web.researcher.study_form import DesignForms
 from navstudy.web.researcher.uploads import uploaded
 
@@ -54,12 +58,19 @@ def choose(request: HttpRequest) -> HttpResponse:
 
 
 def from_template(request: HttpRequest, template: str) -> HttpResponse:
+    """With `set` in the address, there is one condition for each task set that it names."""
     user = researcher(request)
     values = TEMPLATES[template]["values"]
+    wanted = [pk for pk in request.GET.getlist("set") if pk.isdecimal() and len(pk) < 19]
+    sets = [each.name for each in task_sets_for(user).filter(id__in=wanted).order_by("id")[:50]]
+    if sets:
+        values = values | {
+            "conditions": [values["conditions"][0].model_copy(update={"name": s, "tasks": s}) for s in sets]
+        }
     initial = StudyConfig(slug="x", title="x", tasks="x", **values).model_dump() | {
         "slug": "",
         "title": "",
-        "tasks": "",
+        "tasks": sets[0] if sets else "",
     }
     return _form(request, "New study", initial, None, lambda config: lifecycle.create_study(config, user))
 
@@ -75,12 +86,28 @@ def clone(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_view
 def edit(request: HttpRequest, study: Study) -> HttpResponse:
-    if study.status != Study.Status.DRAFT:
-        return render(request, "researcher/frozen.html", {"study": study, "text": study_file_text(study.config)})
     user = researcher(request)
-    return _form(
-        request, "", study.config.model_dump(), study, lambda config: lifecycle.edit_draft(study, config, user)
-    )
+    if study.status != Study.Status.DRAFT:
+        if request.method == "POST":
+            forms = DesignForms(request.POST, {}, lifecycle.usable_task_sets(user, study))
+            forms.error = "This study was launched while you were editing. Your changes can be saved as a new study."
+            return _page(request, "Clone a study", forms, study, action=reverse("clone", args=[study.slug]))
+        return render(request, "researcher/frozen.html", {"study": study, "text": study_file_text(study.config)})
+
+    @transaction.atomic
+    def save(config: StudyConfig) -> Study:
+        study.config = lifecycle.locked(study).config
+        check_unchanged(request, config.model_dump(mode="json"), study.config.model_dump(mode="json"))
+        return lifecycle.edit_draft(study, config, user)
+
+    stored = study.config.model_dump(mode="json")
+    try:
+        return _form(request, "", stored, study, save, base=request.POST.get("base") or base_token(stored))
+    except Conflict as conflict:
+        forms = DesignForms(None, conflict.merged, lifecycle.usable_task_sets(user, study))
+        return _page(
+            request, "", forms, study, conflict=conflict, base=base_token(study.config.model_dump(mode="json"))
+        )
 
 
 @study_view
@@ -95,14 +122,23 @@ def _form(
     initial: dict[str, Any],
     source: Study | None,
     save: Callable[[StudyConfig], Study],
+    **context: object,
 ) -> HttpResponse:
     forms = DesignForms(request.POST or None, initial, lifecycle.usable_task_sets(researcher(request), source))
     if request.method == "POST":
         try:
             return redirect("study", save(forms.config()).slug)
         except InputError as error:
-            forms.error = str(error)
+            forms.show(error)
+    return _page(request, heading, forms, source, **context)
+
+
+def _page(
+    request: HttpRequest, heading: str, forms: DesignForms, study: Study | None, **context: object
+) -> HttpResponse:
     frame = "researcher/base.html" if heading else "researcher/study.html"
     return render(
-        request, "researcher/design.html", {"forms": forms, "heading": heading, "frame": frame, "study": source}
+        request,
+        "researcher/design.html",
+        {"forms": forms, "heading": heading, "frame": frame, "study": study} | context,
     )

@@ -1,6 +1,6 @@
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 
 from navstudy.models import Job, Study
@@ -8,20 +8,29 @@ from navstudy.recruitment import platform_of
 from navstudy.services import jobs
 from navstudy.services.export import Selection, zip_export
 from navstudy.services.studies import lifecycle
+from navstudy.services.studies.identical import identical_conditions
 from navstudy.services.studies.preflight import launch_problems
+from navstudy.services.studies.rehearsals import with_dry_run
 from navstudy.services.trials.tally import tally_of
 from navstudy.web.links import study_url
 from navstudy.web.researcher.access import researcher, study_view
 
 
 def study_list(request: HttpRequest) -> HttpResponse:
-    listed = lifecycle.studies_for(researcher(request)).select_related("owner").order_by("-id")
+    listed = (
+        lifecycle.studies_for(researcher(request))
+        .filter(earlier_design_of=None)
+        .select_related("owner")
+        .order_by("-id")
+    )
     return render(request, "researcher/studies.html", {"studies": [(study, tally_of(study)) for study in listed]})
 
 
 @study_view
 def overview(request: HttpRequest, study: Study) -> HttpResponse:
-    selection = Selection(study)
+    if study.earlier_design_of:
+        return redirect("study", study.earlier_design_of.slug)
+    selection, rehearsed = Selection(study), with_dry_run(study)
     counted = selection.trials().counted().order_by().values_list("stimulus__condition").annotate(Count("id"))
     trials = dict(counted)
     detector_job = jobs.leading(study.jobs.filter(kind=Job.Kind.ANNOTATE))
@@ -37,7 +46,10 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         "problems": launch_problems(study.config) if study.status == Study.Status.DRAFT else [],
         "detector_job": detector_job,
         "dry_run_job": study.jobs.filter(kind=Job.Kind.DRY_RUN).last(),
-        "simulated": Selection(study, simulated=True).participants().count(),
+        "rehearsed": rehearsed,
+        "simulated": Selection(rehearsed, simulated=True).participants().count(),
+        "identical": identical_conditions(study) if study.status == Study.Status.DRAFT else [],
+        "owns": lifecycle.owns(researcher(request), study),
         "dry_run_size": min(study.config.quota or 10 * len(study.config.conditions), 200),
         "decisions": study.decisions.select_related("user", "participant").reverse()[:12],
     }

@@ -1,16 +1,21 @@
 """The design form. It only gathers values: the checks are those of a study file, so both make the same study."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from django import forms
 from django.http import QueryDict
+from django.utils.text import capfirst
 
 from navcore.errors import InputError
 from navstudy.models import Task
 from navstudy.models.config import DETECTOR, GOLD, NO_HIGHLIGHTS, Codes, StudyConfig
 from navstudy.recruitment import PLATFORMS
+from navstudy.services.studies.setting_errors import SettingsError
 from navstudy.services.studies.study_file import parse_config
+
+MARKED = "Some fields need attention; they are marked below."
 
 
 class Prose(forms.CharField):
@@ -20,13 +25,27 @@ class Prose(forms.CharField):
         return (super().to_python(value) or "").replace("\r\n", "\n")
 
 
+class Lines(Prose):
+    """A list with an item on each line, or on one line with semicolons, bars or commas between the items."""
+
+    widget = forms.Textarea({"rows": 2})
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> list[str]:
+        text = super().clean(value)
+        separator = next((mark for mark in ("\n", "\t", ";", r"\|") if re.search(mark, text)), ",")
+        return [item.strip() for item in re.split(separator, text) if item.strip()]
+
+
 def optional(help_text: str = "", label: str | None = None) -> forms.CharField:
     return forms.CharField(required=False, help_text=help_text, label=label)
 
 
 class StudyForm(forms.Form):
     title = forms.CharField(max_length=100, help_text="Participants see this.")
-    slug = forms.SlugField(max_length=50, label="Name in the link", help_text="Participants see this too.")
+    slug = forms.CharField(max_length=50, label="Name in the link", help_text="Participants see this too.")
     tasks = forms.ChoiceField(label="Tasks", help_text="The routes and their instructions.")
     practice = forms.ChoiceField(required=False, label="Practice route", help_text="Must be passed to go on.")
     practice_attempts = forms.IntegerField(min_value=1, max_value=10)
@@ -61,7 +80,7 @@ class ConditionForm(forms.Form):
 class QuestionForm(forms.Form):
     id = forms.CharField(label="Column name")
     text = forms.CharField(label="Statement or question", widget=forms.Textarea({"rows": 2}))
-    labels = Prose(required=False, label="Scale, one label a line", widget=forms.Textarea({"rows": 2}))
+    labels = Lines(required=False, label="Scale, one label a line")
 
 
 class RecruitmentForm(forms.Form):
@@ -88,14 +107,39 @@ def given(values: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in values.items() if value not in (None, "", []) and key != "DELETE"}
 
 
+def mark_faults(error: SettingsError, parts: Mapping[str, Any]) -> bool:
+    """Put each fault beside its field, and say whether all found a place.
+
+    `parts` has the study's own form under "", and a form, or a list of forms, under the name of each section.
+    """
+    placed = True
+    for place, cause in error.faults:
+        form, rest = (parts[str(place[0])], place[1:]) if place and place[0] in parts else (parts.get(""), place)
+        if isinstance(form, list):
+            form, rest = (form[int(rest[0])], rest[1:]) if rest else (None, rest)
+        field = str(rest[0]) if form is not None and rest and rest[0] in form.fields else None
+        if form is None or (field is None and form is parts.get("")):
+            placed = False
+        else:
+            form.add_error(field, f"{capfirst(cause)}.")
+    return placed
+
+
+def kept_rows(rows: forms.BaseFormSet) -> list[forms.BaseForm]:
+    return [form for form in rows if form.cleaned_data and not form.cleaned_data.get("DELETE")]
+
+
 class DesignForms:
     def __init__(self, data: QueryDict | None, initial: Mapping[str, Any], task_sets: list[str]) -> None:
-        questions = [question | {"labels": "\n".join(question["labels"])} for question in initial["questions"]]
+        def part(make: Any, name: str) -> Any:
+            """A form that was sent stands alone, since the draft may have changed since it was filled in."""
+            return make(data, prefix=name) if data else make(initial=initial[name], prefix=name)
+
         self.study = StudyForm(data, initial=dict(initial))
-        self.conditions = Conditions(data, initial=initial["conditions"], prefix="conditions")
-        self.questions = Questions(data, initial=questions, prefix="questions")
-        self.recruitment = RecruitmentForm(data, initial=initial["recruitment"], prefix="recruitment")
-        self.codes = CodesForm(data, initial=initial["codes"], prefix="codes")
+        self.conditions = part(Conditions, "conditions")
+        self.questions = part(Questions, "questions")
+        self.recruitment = part(RecruitmentForm, "recruitment")
+        self.codes = part(CodesForm, "codes")
         self.new_condition = self.conditions.empty_form
         self.error = ""
         sets = [(name, name) for name in task_sets]
@@ -114,18 +158,22 @@ class DesignForms:
     def config(self) -> StudyConfig:
         parts: list[Any] = [self.study, self.conditions, self.questions, self.recruitment, self.codes]
         if not all([part.is_valid() for part in parts]):  # noqa: C419 (every part must show its errors)
-            raise InputError("Some fields need attention; they are marked below.")
-        conditions, questions = (
-            [form.cleaned_data for form in rows if form.cleaned_data and not form.cleaned_data.get("DELETE")]
-            for rows in (self.conditions, self.questions)
-        )
-        for question in questions:
-            question["labels"] = [label for label in question["labels"].splitlines() if label.strip()]
+            raise InputError(MARKED)
         return parse_config(
             given(self.study.cleaned_data)
-            | {"conditions": list(map(given, conditions)), "questions": list(map(given, questions))}
+            | {name: [given(row.cleaned_data) for row in rows] for name, rows in self._rows().items()}
             | {"recruitment": given(self.recruitment.cleaned_data), "codes": given(self.codes.cleaned_data)}
         )
+
+    def show(self, error: InputError) -> None:
+        self.error = str(error)
+        if isinstance(error, SettingsError):
+            parts = {"": self.study, "recruitment": self.recruitment, "codes": self.codes} | self._rows()
+            if mark_faults(error, parts):
+                self.error = MARKED
+
+    def _rows(self) -> dict[str, list[forms.BaseForm]]:
+        return {"conditions": kept_rows(self.conditions), "questions": kept_rows(self.questions)}
 
 
 def offer(form: forms.BaseForm, **choices: list[tuple[str, str]]) -> None:

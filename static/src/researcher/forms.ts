@@ -1,26 +1,28 @@
 import { byId } from "../dom";
 
+/** Adds an empty row to the formset with this prefix. */
+export function addRow(prefix: string): Element {
+  const total = byId<HTMLInputElement>(`id_${prefix}-TOTAL_FORMS`);
+  byId(prefix).insertAdjacentHTML("beforeend", byId(`${prefix}-new`).innerHTML.replaceAll("__prefix__", total.value));
+  total.value = String(Number(total.value) + 1);
+  return byId(prefix).lastElementChild!;
+}
+
 /** Rows of a formset that are added and removed, buttons that ask first, and fields that belong to one platform. */
 export function enhanceForms(): void {
   document.addEventListener("click", (event) => {
     const button = (event.target as Element).closest("button");
     if (!button) return;
-    const { addRow, confirm: question } = button.dataset;
+    const { addRow: rows, confirm: question } = button.dataset;
     if (question && !confirm(question)) event.preventDefault();
-    if (addRow) {
-      const total = byId<HTMLInputElement>(`id_${addRow}-TOTAL_FORMS`);
-      byId(addRow).insertAdjacentHTML(
-        "beforeend",
-        byId(`${addRow}-new`).innerHTML.replaceAll("__prefix__", total.value),
-      );
-      byId(addRow).lastElementChild?.querySelector("input")?.focus();
-      total.value = String(Number(total.value) + 1);
-    }
+    if (rows) addRow(rows).querySelector("input")?.focus();
     if ("removeRow" in button.dataset) {
       (button.previousElementSibling as HTMLInputElement).value = "on";
       button.parentElement!.hidden = true;
     }
+    if (rows || "removeRow" in button.dataset) button.form?.dispatchEvent(new Event("input"));
   });
+  document.querySelector<HTMLElement>("form [aria-invalid=true]")?.focus();
 
   const platform = document.querySelector<HTMLSelectElement>("#id_recruitment-platform");
   if (!platform) return;

@@ -4,6 +4,10 @@ import { byId, sleep, socketUrl } from "../dom";
 export async function followJobs(): Promise<void> {
   // Each rendering masks the CSRF token anew, which is no reason to replace what someone may be using.
   const content = (part: Element) => part.innerHTML.replace(/csrfmiddlewaretoken" value="\w+/g, "");
+  // A button that is replaced between the press and the release is never clicked.
+  let pressed = false;
+  addEventListener("pointerdown", () => (pressed = true));
+  for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => (pressed = false));
   while (document.querySelector("[data-pending]")) {
     await sleep(1000);
     const response = await fetch(location.href).catch(() => null);
@@ -11,7 +15,10 @@ export async function followJobs(): Promise<void> {
     const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
     for (const part of document.querySelectorAll("[data-live]")) {
       const now = fresh.getElementById(part.id);
-      if (now && content(now) !== content(part)) part.replaceWith(now);
+      if (!now || pressed || content(now) === content(part)) continue;
+      const focused = [...part.querySelectorAll("button, a")].indexOf(document.activeElement!);
+      part.replaceWith(now);
+      now.querySelectorAll<HTMLElement>("button, a")[focused]?.focus();
     }
   }
 }
