@@ -7,7 +7,7 @@ import { build } from "esbuild";
 
 const source = fileURLToPath(new URL("src/", import.meta.url));
 const outdir = fileURLToPath(new URL("dist/", import.meta.url));
-const entries = ["walk.ts", "join.ts", "page.ts", "replay.ts", "review.ts", "site.css", "logo.svg"];
+const entries = ["walk.ts", "join.ts", "exit.ts", "page.ts", "replay.ts", "review.ts", "site.css", "logo.svg"];
 
 await build({
   entryPoints: entries.map((name) => source + name),
@@ -15,7 +15,7 @@ await build({
   bundle: true,
   minify: true,
   format: "esm",
-  target: ["chrome105", "firefox121", "safari16"],
+  target: ["chrome105", "firefox121", "safari15"],
   loader: { ".svg": "copy" },
   legalComments: "eof",
   logLevel: "warning",

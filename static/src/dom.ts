@@ -23,3 +23,15 @@ export function sleep(milliseconds: number): Promise<void> {
 export function socketUrl(path: string): string {
   return `${location.origin.replace(/^http/, "ws")}${path}`;
 }
+
+/** A request whose answer, body included, is given up after this long. */
+export function fetchWithin(milliseconds: number, url: string, options: RequestInit = {}): Promise<Response> {
+  const controller = new AbortController();
+  setTimeout(() => controller.abort(), milliseconds);
+  return fetch(url, { ...options, signal: controller.signal });
+}
+
+/** Whether keys pressed in this element are someone's typing. */
+export function takesText(target: Element): boolean {
+  return target.matches("input, textarea, select, [contenteditable]");
+}

@@ -1,23 +1,19 @@
-import { deviceLacks, personalLinkKey } from "./device";
+import { decodesPanoramas, deviceLacks, keptPersonalLink } from "./device";
 import { byId } from "./dom";
+import { gettext } from "./i18n";
 
-const page = byId("join").dataset;
+const { slug, id = "", incompatible = "" } = byId("join").dataset;
 
-async function isLive(link: string): Promise<boolean> {
-  return fetch(link, { method: "HEAD" }).then(
-    (response) => response.ok,
-    () => false,
-  );
-}
-
-const lacks = deviceLacks();
-const known = !lacks && "anonymous" in page ? localStorage.getItem(personalLinkKey(page.slug ?? "")) : null;
-if (lacks) {
-  location.replace(`${page.incompatible}?lacks=${lacks}`);
-} else if (known && (await isLive(known))) {
+const lacks = deviceLacks() ?? ((await decodesPanoramas()) ? null : "features");
+const known = slug && (await keptPersonalLink(slug, id));
+if (known) {
   location.replace(known);
+} else if (lacks) {
+  const exit = new URL(incompatible, location.href);
+  exit.searchParams.set("lacks", lacks);
+  location.replace(exit);
 } else {
-  byId("device").textContent = "Your device can run this study.";
+  byId("device").textContent = gettext("Your device can run this study.");
   byId("device").classList.add("good");
   byId<HTMLButtonElement>("agree").disabled = false;
 }

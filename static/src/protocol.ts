@@ -35,6 +35,8 @@ export interface TrialState {
   questions: Question[];
   goalCheck: boolean;
   checksLeft: number | null;
+  /** The answer of the last goal check, unless the participant has moved since. */
+  verdict: boolean | null;
   scene: Viewpoint[];
   t: number;
   seq: number;

@@ -2,18 +2,28 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from navstudy.models import Job, Participant, Study
-from navstudy.recruitment import platform_of
+from navstudy.recruitment import Entry, platform_of
 from navstudy.services import jobs
 
 
-def exit_page(request: HttpRequest, study: Study, exit: str, participant: Participant | None = None) -> HttpResponse:
-    """`exit` is a field of the study's codes, or one of the endings that have no code."""
+def exit_page(
+    request: HttpRequest,
+    study: Study,
+    exit: str,
+    participant: Participant | None = None,
+    *,
+    entry: Entry | None = None,
+    preview: bool = False,
+) -> HttpResponse:
+    """`exit` is a field of the study's codes, or one of the endings that have no code. With an `entry`, the page looks
+    in site storage for a place that this visitor already has."""
     platform, code = platform_of(study), dict(study.config.codes).get(exit)
-    real = participant is None or participant.kind == Participant.Kind.PERSON
+    real = not preview and (participant is None or participant.kind == Participant.Kind.PERSON)
     context = {
         "study": study,
         "exit": exit,
         "participant": participant,
+        "entry": entry,
         "platform": platform,
         "job": jobs.leading(study.jobs.filter(kind=Job.Kind.ANNOTATE)) if exit == Study.Status.PREPARING else None,
         "code": code if real or not code else "PREVIEW",

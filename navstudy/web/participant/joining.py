@@ -5,11 +5,12 @@ from django.contrib.auth.decorators import login_not_required
 from django.core import signing
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_safe
 
 from navstudy.models import Study
 from navstudy.models.participants import new_token
-from navstudy.recruitment import BadEntry, Entry, platform_of
+from navstudy.recruitment import ANONYMOUS, BadEntry, Entry, platform_of
 from navstudy.recruitment.prolific import verify_entry
 from navstudy.services.trials import enrolment
 from navstudy.web.limits import JOINS, address, too_many
@@ -30,22 +31,38 @@ def join(request: HttpRequest, slug: str) -> HttpResponse:
     study = launched_study(slug)
     if request.method == "POST" and (wait := JOINS.take(address(request))):
         return too_many(request, wait)
+    entry = ANONYMOUS
     try:
-        if not study.config.recruitment.signed_entry:
-            return _admit(request, study, platform_of(study).entry(request.GET.dict()))
-        if "verified" in request.GET:
-            return _admit(
-                request, study, Entry(*signing.loads(request.GET["verified"], salt=slug, max_age=VERIFIED_FOR))
-            )
-        return _verify(request, study)
-    except (BadEntry, signing.BadSignature):
-        # Whatever is wrong with the link, a browser that has joined can carry on.
-        known = enrolment.returning(study, token_in(request, study), Entry())
-        return redirect("walk", known.token) if known else exit_page(request, study, "bad_link")
+        if study.config.recruitment.signed_entry and "verified" not in request.GET:
+            return _verify(request, study)
+        entry = _entry(request, study)
+        return _admit(request, study, entry)
+    except BadEntry:
+        return _turn_away(request, study, "bad_link", ANONYMOUS)
     except enrolment.AlreadyJoined:
-        return exit_page(request, study, "already_joined")
+        return exit_page(request, study, "already_joined", entry=entry)
     except enrolment.NoRoom:
-        return exit_page(request, study, "full" if study.status == Study.Status.OPEN else study.status)
+        return exit_page(request, study, "full" if study.status == Study.Status.OPEN else study.status, entry=entry)
+
+
+def _entry(request: HttpRequest, study: Study) -> Entry:
+    if not study.config.recruitment.signed_entry:
+        return platform_of(study).entry(request.GET.dict())
+    try:
+        return Entry(*signing.loads(request.GET.get("verified", ""), salt=study.slug, max_age=VERIFIED_FOR))
+    except signing.BadSignature:
+        raise BadEntry from None
+
+
+def _turn_away(request: HttpRequest, study: Study, exit: str, entry: Entry) -> HttpResponse:
+    """These exits say that nothing was recorded, which is untrue of someone who has joined, as in another tab."""
+    try:
+        known = enrolment.returning(study, token_in(request, study), entry)
+    except enrolment.AlreadyJoined:
+        return exit_page(request, study, "already_joined", entry=entry)
+    if known:
+        return redirect(reverse("walk", args=[known.token]) + ("?declined" if exit == "no_consent" else ""))
+    return exit_page(request, study, exit, entry=entry)
 
 
 def _verify(request: HttpRequest, study: Study) -> HttpResponse:
@@ -67,17 +84,26 @@ def _admit(request: HttpRequest, study: Study, entry: Entry) -> HttpResponse:
         )
     if not enrolment.has_room(study):
         raise enrolment.NoRoom
-    page = render(request, "participant/join.html", {"study": study, "anonymous": not entry.external_id})
+    query = f"?{request.GET.urlencode()}" if request.GET else ""  # the exits must know whom the link names
+    page = render(request, "participant/join.html", {"study": study, "entry": entry, "query": query})
     return with_token(page, study, token or new_token())
 
 
 @login_not_required
 @require_safe
 def declined(request: HttpRequest, slug: str) -> HttpResponse:
-    return exit_page(request, launched_study(slug), "no_consent")
+    return _exit_before_joining(request, launched_study(slug), "no_consent")
 
 
 @login_not_required
 @require_safe
 def incompatible(request: HttpRequest, slug: str) -> HttpResponse:
-    return exit_page(request, launched_study(slug), "incompatible")
+    return _exit_before_joining(request, launched_study(slug), "incompatible")
+
+
+def _exit_before_joining(request: HttpRequest, study: Study, exit: str) -> HttpResponse:
+    try:
+        entry = _entry(request, study)
+    except BadEntry:
+        entry = ANONYMOUS
+    return _turn_away(request, study, exit, entry)

@@ -1,6 +1,7 @@
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST, require_safe
 
 from navstudy.models import Participant
@@ -16,14 +17,17 @@ def walk(request: HttpRequest, token: str) -> HttpResponse:
     participant = get_object_or_404(Participant.objects.select_related("study"), token=token)
     study = participant.study
     if participant.status == Participant.Status.ACTIVE:
-        page = render(request, "participant/walk.html", {"study": study, "participant": participant})
+        template = "participant/begun.html" if "declined" in request.GET else "participant/walk.html"
+        page = render(request, template, {"study": study, "participant": participant})
     else:
         page = exit_page(request, study, participant.status, participant)
     return with_token(page, study, token) if participant.kind == Participant.Kind.PERSON else page
 
 
 @login_not_required
+@csrf_exempt
 @require_POST
 def leave(request: HttpRequest, token: str) -> HttpResponse:
+    """The secret in the address is the proof that the request is theirs, so this works with no cookie."""
     enrolment.finish(get_object_or_404(Participant, token=token), Participant.Status.WITHDRAWN)
     return redirect("walk", token)

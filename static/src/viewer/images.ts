@@ -1,4 +1,4 @@
-import { sleep } from "../dom";
+import { fetchWithin, sleep } from "../dom";
 
 const KEPT = 400; // encoded files, about 20 KB each
 const BACKGROUND_REQUESTS = 5; // one less than a browser's connections to a host, so that a move never queues
@@ -58,7 +58,7 @@ export class Images {
 
   private download(url: string): Promise<Blob> {
     this.busy++;
-    const file = fetch(url, { signal: AbortSignal.timeout(TIMEOUT_MS) }).then(async (response) => {
+    const file = fetchWithin(TIMEOUT_MS, url).then(async (response) => {
       if (response.ok) return response.blob();
       // Cookies were cleared while walking. The personal link sets them again.
       if (response.status === 403) await fetch(location.href, { method: "HEAD" });

@@ -1,3 +1,4 @@
+import { takesText } from "../dom";
 import type { Markers } from "./markers";
 import type { Panorama } from "./panorama";
 
@@ -10,7 +11,15 @@ const LOOK: Record<string, [number, number]> = {
   ArrowDown: [0, -0.6],
 };
 
-/** Arrows look wherever the focus is, unless a menu or dialog needs them. The other keys need it on the view. */
+/** On a keyboard without Latin letters, a key is known by the letter in its place on a US one. */
+function nameOf({ key, code }: KeyboardEvent): string {
+  return (/^[ -~]+$/.test(key) ? key : code.replace("Key", "")).toLowerCase();
+}
+
+/**
+ * Arrows look wherever the focus is, unless a menu, a dialog or text needs them. The other keys also leave a focused
+ * control alone. Nothing that is typed, or pressed while an input method composes, reaches the view.
+ */
 export function bindKeys(viewer: HTMLElement, panorama: Panorama, markers: Markers): void {
   const held = new Set<string>();
   let turning = false;
@@ -44,9 +53,10 @@ export function bindKeys(viewer: HTMLElement, panorama: Panorama, markers: Marke
 
   document.addEventListener("keydown", (event) => {
     const target = event.target as HTMLElement;
-    if (event.ctrlKey || event.metaKey || event.altKey || target.closest("dialog, [role=menu], #panel-text:focus"))
-      return;
-    const command = target === viewer || target === document.body ? commands[event.key.toLowerCase()] : undefined;
+    if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || takesText(target)) return;
+    if (event.defaultPrevented || target.closest("dialog, [role=menu]")) return;
+    if (target.matches("#panel-text:focus-visible") && event.key in LOOK) return;
+    const command = target.closest("button, a, [role=button]") ? undefined : commands[nameOf(event)];
     if (!command && !(event.key in LOOK)) return;
     event.preventDefault();
     if (event.repeat) return;

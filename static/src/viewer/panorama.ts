@@ -2,6 +2,7 @@ import { Viewer } from "@photo-sphere-viewer/core";
 import { Vector3 } from "three";
 
 import { sleep } from "../dom";
+import { gettext } from "../i18n";
 import type { Viewpoint } from "../protocol";
 import { type Arrival, CubeAdapter } from "./adapter";
 import { Cube, type Tile, tilesOf } from "./cube";
@@ -91,10 +92,10 @@ export class Panorama {
   private async arrive(viewpoint: Viewpoint, stride: Vector3 | null, onSeen: () => void): Promise<boolean> {
     const request = ++this.request;
     const wanted = () => request === this.request;
-    const slow = setTimeout(() => wanted() && this.onStatus("Loading the view…"), SLOW_MS);
+    const slow = setTimeout(() => wanted() && this.onStatus(gettext("Loading the view…")), SLOW_MS);
     const preview = await this.images.bitmap(this.url(viewpoint, "preview"), wanted, () => {
       clearTimeout(slow);
-      this.onStatus("The picture did not load. Trying again…");
+      this.onStatus(gettext("The picture did not load. Trying again…"));
     });
     clearTimeout(slow);
     if (!preview) return false;
@@ -186,7 +187,7 @@ export class Panorama {
         this.look(heading, elevation, fov);
       } catch {
         this.container.lastElementChild?.remove();
-        this.onStatus("The picture was interrupted. Bringing it back…");
+        this.onStatus(gettext("The picture was interrupted. Bringing it back…"));
         await sleep(1000);
       }
     }

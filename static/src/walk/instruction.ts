@@ -1,4 +1,5 @@
 import { byId, element } from "../dom";
+import { gettext } from "../i18n";
 import type { Action, Choice, Segment, TrialState } from "../protocol";
 import { Menu, type MenuItem } from "./menu";
 
@@ -8,19 +9,40 @@ export class Instruction {
   private readonly menu = new Menu(byId("menu"));
   private segments: Segment[] = [];
   private choices: Record<string, Choice> = {};
+  private locked = false;
 
-  constructor(private readonly log: (action: Action) => void) {}
+  constructor(private readonly log: (action: Action) => void) {
+    byId("close-reason").onclick = () => showReason();
+    document.addEventListener("keydown", ({ key }) => key === "Escape" && showReason());
+  }
+
+  clear(): void {
+    this.segments = [];
+    this.render();
+  }
+
+  /** Once choices are no longer logged, none can be made. */
+  lock(): void {
+    this.locked = true;
+    this.menu.close();
+    showReason();
+    byId("legend").hidden = true;
+    this.render();
+  }
 
   show(state: TrialState): void {
     this.menu.close();
     this.segments = state.segments;
     this.choices = { ...state.choices };
-    byId("reason").replaceChildren();
+    this.locked = false;
+    byId("panel-text").scrollTop = 0;
     this.text.lang = state.language;
     const highlights = state.segments.filter((segment) => segment.highlight !== undefined);
     const legend = byId("legend");
     legend.hidden = !highlights.length;
-    legend.textContent = `Marked words may be wrong.${highlights[0]?.suggestions ? " Select one to see suggestions." : ""}`;
+    legend.textContent = highlights[0]?.suggestions
+      ? gettext("Marked words may be wrong. Select one to see suggestions.")
+      : gettext("Marked words may be wrong.");
     this.render();
   }
 
@@ -34,7 +56,7 @@ export class Instruction {
     if (highlight === undefined) return [segment.text];
     const choice = this.choices[highlight];
     const mark = markOf(segment, choice);
-    if (!segment.suggestions) return [mark];
+    if (!segment.suggestions || this.locked) return [mark];
     const control = element(
       "span",
       { role: "button", tabindex: "0", "aria-haspopup": "menu", "aria-expanded": "false" },
@@ -50,19 +72,27 @@ export class Instruction {
     if (choice === undefined) return [control];
     const undo = element(
       "button",
-      { type: "button", class: "aside", "aria-label": `Undo the choice for ${segment.text}` },
-      "Undo",
+      {
+        type: "button",
+        class: "aside",
+        "aria-label": gettext("Undo the choice for %(words)s", { words: segment.text }),
+      },
+      gettext("Undo"),
     );
     undo.onclick = () => this.choose(highlight, undefined);
     return [control, undo];
   }
 
   private why({ highlight, reason, text }: Segment): Node[] {
-    if (highlight === undefined || !reason) return [];
-    const button = element("button", { type: "button", class: "aside", "aria-label": `Why? ${text}` }, "Why?");
+    if (highlight === undefined || !reason || this.locked) return [];
+    const button = element(
+      "button",
+      { type: "button", class: "aside", "aria-label": `${gettext("Why?")} ${text}` },
+      gettext("Why?"),
+    );
     button.onclick = () => {
       this.log({ kind: "reason", highlight });
-      byId("reason").replaceChildren(element("strong", {}, `“${text}”`), ` ${reason}`);
+      showReason(element("strong", {}, `“${text}”`), ` ${reason}`);
     };
     return [button];
   }
@@ -77,8 +107,8 @@ export class Instruction {
       pick: () => this.choose(highlight, choice),
     });
     this.menu.open(control, [
-      (segment.suggestions ?? []).map((words, place) => item(place, words || "Delete these words")),
-      [item("original", segment.text, "original"), item("none", "None of these")],
+      (segment.suggestions ?? []).map((words, place) => item(place, words || gettext("Delete these words"))),
+      [item("original", segment.text, gettext("original")), item("none", gettext("None of these"))],
     ]);
   }
 
@@ -91,17 +121,27 @@ export class Instruction {
   }
 }
 
+/** It lies over the picture, beside the instruction, so it is in view however far the text is scrolled. */
+function showReason(...words: (Node | string)[]): void {
+  byId("reason").replaceChildren(...words);
+  byId("close-reason").hidden = !words.length;
+}
+
 /** Each state has its own kind of line and its own words for a screen reader, so none rests on colour. */
 export function markOf(segment: Segment, choice: Choice | undefined): HTMLElement {
   const words = typeof choice === "number" ? segment.suggestions?.[choice] : undefined;
   const state = words === undefined ? (choice ?? "doubt") : words ? "replaced" : "deleted";
   const spoken = {
-    doubt: "may be wrong",
-    replaced: "corrected",
-    deleted: "deleted",
-    original: "kept",
-    none: "no suggestion fits",
+    doubt: gettext("may be wrong"),
+    replaced: gettext("corrected"),
+    deleted: gettext("deleted"),
+    original: gettext("kept"),
+    none: gettext("no suggestion fits"),
   };
-  const label = element("span", { class: "hidden-label", lang: "en" }, ` (${spoken[state as keyof typeof spoken]})`);
+  const label = element(
+    "span",
+    { class: "hidden-label", lang: document.documentElement.lang },
+    ` (${spoken[state as keyof typeof spoken]})`,
+  );
   return element("span", {}, element("mark", { class: String(state) }, words || segment.text), label);
 }

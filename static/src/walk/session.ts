@@ -1,4 +1,4 @@
-import { socketUrl } from "../dom";
+import { sleep, socketUrl } from "../dom";
 import type { LoggedEvent, TrialState } from "../protocol";
 import { Channel } from "./channel";
 import { Outbox } from "./outbox";
@@ -27,7 +27,7 @@ export class Session {
   private wake = () => {};
 
   constructor(
-    token: string,
+    readonly token: string,
     private readonly listener: SessionListener,
   ) {
     this.outbox = new Outbox(token, this.tab, () => this.end("replaced"));
@@ -46,6 +46,12 @@ export class Session {
     this.outbox.add(trial, event);
     this.report();
     this.wake();
+  }
+
+  /** Waits until every event is confirmed. False if the server cannot be reached. */
+  async delivered(): Promise<boolean> {
+    while (!this.ended && !this.troubled && this.outbox.size) await sleep(50);
+    return !this.hasUnsavedWork;
   }
 
   /** Ask for what comes next. The answer arrives only after every event is confirmed. */

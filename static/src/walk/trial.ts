@@ -1,11 +1,12 @@
 import { byId } from "../dom";
+import { gettext } from "../i18n";
 import type { Action, TrialState } from "../protocol";
 import { bindKeys } from "../viewer/keys";
 import { Markers } from "../viewer/markers";
 import { Panorama } from "../viewer/panorama";
 import { Instruction } from "./instruction";
 import { TrialLog } from "./log";
-import { showProgress, showVerdict, showViewStatus, tickStep } from "./panel";
+import { hideLead, showGoalCheck, showProgress, showVerdict, showViewStatus, tickStep } from "./panel";
 import { askRatings } from "./ratings";
 import type { Session } from "./session";
 
@@ -28,7 +29,7 @@ export class TrialPlayer {
     this.panorama = new Panorama(this.viewer, imageRoot, showViewStatus);
     this.markers = new Markers(this.viewer, this.panorama, (to) => void this.move(to));
     bindKeys(this.viewer, this.panorama, this.markers);
-    this.check.onclick = (event) => this.askCheck(event);
+    this.check.onclick = () => this.askCheck();
     const confirm = byId<HTMLDialogElement>("confirm-stop");
     this.stop.onclick = () => {
       this.panorama.cancel();
@@ -48,7 +49,7 @@ export class TrialPlayer {
     this.state = state;
     showProgress(state);
     showVerdict("");
-    byId("instruction").replaceChildren();
+    this.instruction.clear();
     // Nothing is logged, and the clock stands, until there is something to see.
     if (!(await this.panorama.place(state.scene[state.at]!, () => this.panorama.look(state.heading, state.elevation))))
       return;
@@ -68,6 +69,7 @@ export class TrialPlayer {
     if (state.phase === "rating") return this.rate(state);
     this.checkedAt = null;
     this.check.hidden = !state.goalCheck;
+    if (typeof state.verdict === "boolean") showGoalCheck(state.verdict);
     this.updateButtons();
     this.markers.show(state.scene, state.at);
     this.viewer.focus();
@@ -76,15 +78,14 @@ export class TrialPlayer {
   suspend(): void {
     this.log?.stopSampling();
     this.log = null;
+    this.instruction.lock();
     this.panorama.cancel();
     this.markers.clear();
     this.updateButtons();
   }
 
   checked(reached: boolean): void {
-    if (this.checkedAt === this.state?.at) {
-      showVerdict(reached ? "Yes, you are at the goal." : "No, this is not the goal.", reached ? "good" : "bad");
-    }
+    if (this.checkedAt === this.state?.at) showGoalCheck(reached);
     this.checkedAt = null;
     this.updateButtons();
   }
@@ -106,25 +107,26 @@ export class TrialPlayer {
       this.markers.clear();
       this.panorama.expect(state.scene[to]!.links.map((near) => state.scene[near]!));
       showVerdict("");
+      hideLead();
       tickStep("move");
     });
     if (moved && this.walking && this.state === state) this.markers.show(state.scene, state.at);
   }
 
-  private askCheck(click: MouseEvent): void {
+  private askCheck(): void {
     const state = this.state;
     if (!state || !this.walking || this.checkedAt !== null || state.checksLeft === 0) return;
     this.checkedAt = state.at;
     if (state.checksLeft !== null) state.checksLeft--;
-    showVerdict("Checking…");
+    showVerdict(gettext("Checking…"));
     this.act({ kind: "check" });
     this.updateButtons();
-    if (click.detail > 0) this.viewer.focus(); // after a mouse click, Enter should walk and not check again
   }
 
   private updateButtons(): void {
     const left = this.state?.checksLeft ?? null;
-    this.check.textContent = `Am I at the goal?${left === null ? "" : ` (${left} left)`}`;
+    this.check.textContent =
+      left === null ? gettext("Am I at the goal?") : gettext("Am I at the goal? (%(left)s left)", { left });
     // Not `disabled`, which would drop the keyboard's focus for the moment that a check takes.
     this.check.setAttribute("aria-disabled", String(!this.walking || this.checkedAt !== null || left === 0));
     this.stop.disabled = !this.walking;
@@ -142,13 +144,14 @@ export class TrialPlayer {
   }
 
   private async rate(state: TrialState): Promise<void> {
+    this.instruction.lock();
     if (state.questions.length) {
-      const answers = await askRatings(state.questions);
+      const answers = await askRatings(state.questions, `navstudy.draft.${this.session.token}.${state.number}`);
       this.log?.add({ kind: "rate", answers });
     }
     this.suspend();
     showVerdict("");
-    showViewStatus("Saving your answers. Please keep this tab open.");
+    showViewStatus(gettext("Saving your answers. Please keep this tab open."));
     this.session.advance();
   }
 }
