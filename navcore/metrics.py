@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,6 +57,31 @@ def score_walks(
             numbers, start, size, paths = np.split(np.array(rows[first : first + batch]), [1, 2, 3], axis=1)
             scores[numbers[:, 0]] = _score_batch(table, start + size * paths, paths, route_size, radius)
     return scores
+
+
+def score_by_sight(
+    scores: NDArray[np.float64],
+    scenes: Mapping[str, Scene],
+    tasks: Sequence[Task],
+    walks: Sequence[Sequence[str]],
+    visible: Mapping[tuple[str, str], Collection[str]] | None,
+) -> None:
+    """Change `score_walks`' rows for REVERIE's tasks, which succeed where their object is visible.
+
+    `visible` has the viewpoints that see each (scan, object id). Without it, what depends on success becomes NaN.
+    """
+    changed = [METRICS.index(name) for name in ("success", "oracle_success", "spl", "sdtw")]
+    for row, task, walk in zip(scores, tasks, walks, strict=True):
+        if task.object_id and visible is None:
+            row[changed] = math.nan
+        elif task.object_id and visible is not None:
+            if not (goals := visible.get((task.scan, task.object_id))):
+                raise InputError(f"no viewpoint sees object {task.object_id} of task {task.instr_id}")
+            scene, success = scenes[task.scan], walk[-1] in goals
+            shortest = scene.distances[scene.index[task.path[0]], scene.index[task.path[-1]]]
+            efficiency = _ratio(np.array(shortest), np.maximum(shortest, row[METRICS.index("path_length")]))
+            seen = any(viewpoint in goals for viewpoint in walk)
+            row[changed] = success, seen, success * efficiency, success * row[METRICS.index("ndtw")]
 
 
 def _score_batch(table: NDArray, rows: NDArray, columns: NDArray, route_size: int, radius: float) -> NDArray:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from navcore.errors import InputError
 from navcore.scenes import Scene
 from navcore.spans import Span
+from navcore.verdicts import Verdict
 
 
 @dataclass(frozen=True)
@@ -15,11 +16,16 @@ class Task:
     scan: str
     path: tuple[str, ...]
     heading: float
-    instruction: str
+    instruction: str  # empty for a route that has none yet
     language: str = ""  # a BCP 47 tag, where the file gives one
     spans: tuple[tuple[int, int], ...] | None = None  # the phrases to judge; None leaves that to the phrase finder
     gold: tuple[Span, ...] | None = None  # the hallucinations and their corrections; None is unlabelled, () is correct
-    highlights: Mapping[str, tuple[Span, ...]] = field(default_factory=dict)  # from markup, by the name of its source
+    highlights: Mapping[str, tuple[Span, ...]] = field(default_factory=dict)  # shown as they are, by their source
+    verdicts: Mapping[str, Verdict] = field(default_factory=dict)  # models' scored spans, by their source
+    tags: Mapping[str, str] = field(default_factory=dict)  # the researcher's own columns
+    object_id: str = ""  # REVERIE's target
+    origin: str = ""  # of a generated candidate: "speaker" or "human"
+    listener_score: float | None = None  # the mean nDTW of the simulated listeners that ranked it
 
 
 def check_route(task: Task, scenes: Mapping[str, Scene]) -> list[int]:

@@ -1,9 +1,10 @@
 """A task record's phrases and gold labels, from character offsets or from HEAR's token ranges."""
 
 import re
+from itertools import combinations, pairwise
 
 from navcore.errors import InputError
-from navcore.formats.records import Record, as_record, brief, list_field
+from navcore.formats.records import Record, as_record, brief, list_field, lowered_keys
 from navcore.spans import DELETE, Span
 
 Offsets = tuple[tuple[int, int], ...]
@@ -15,20 +16,29 @@ def read_spans(record: Record, instruction: str) -> tuple[Offsets | None, tuple[
         return _from_tokens(record, instruction)
     phrases = gold = None
     if record.get("spans") is not None:
-        phrases = tuple(_offsets(pair, instruction) for pair in list_field(record, "spans", list))
-    if record.get("gold_spans") is not None:
-        gold = tuple(
-            Span(
-                *_offsets([entry.get("start"), entry.get("end")], instruction),
-                tuple(list_field(entry, "corrections", str) if "corrections" in entry else ()),
-            )
-            for entry in list_field(record, "gold_spans", dict)
-        )
+        phrases = tuple(read_offsets(pair, instruction) for pair in list_field(record, "spans", list))
+    key = "gold" if "role" in record and "gold_spans" not in record else "gold_spans"  # stimuli.jsonl
+    if record.get(key) is not None:
+        gold = tuple(_gold_span(lowered_keys(entry), instruction) for entry in list_field(record, key, dict))
+        # HEAR judges each of its phrases by itself, and a few overlap. Any other overlap is a slip.
+        if key == "gold_spans" and not {(span.start, span.end) for span in gold} <= set(phrases or ()):
+            for first, second in pairwise(sorted(gold, key=lambda span: span.start)):
+                if first.overlaps(second):
+                    words = " and ".join(brief(span.text(instruction)) for span in (first, second))
+                    raise InputError(f"its gold spans {words} overlap; join them into one, or shorten one")
+        elif key == "gold" and any(a.overlaps(b) for a, b in combinations(gold, 2)):
+            phrases = tuple((span.start, span.end) for span in gold)
     return phrases, gold
 
 
-def _offsets(pair: list, instruction: str) -> tuple[int, int]:
-    if len(pair) != 2 or not all(type(offset) in (int, float) and offset == int(offset) for offset in pair):
+def _gold_span(entry: Record, instruction: str) -> Span:
+    key = "suggestions" if "suggestions" in entry else "corrections"
+    corrections = list_field(entry, key, str) if key in entry else ()
+    return Span(*read_offsets([entry.get("start"), entry.get("end")], instruction), tuple(corrections))
+
+
+def read_offsets(pair: list, instruction: str) -> tuple[int, int]:
+    if len(pair) != 2 or not all(type(offset) in (int, float) and offset % 1 == 0 for offset in pair):
         raise InputError("a span should be two whole numbers, its start and its end")
     if not 0 <= pair[0] < pair[1] <= len(instruction):
         raise InputError(f"span {pair} is empty or outside the instruction's {len(instruction)} characters")

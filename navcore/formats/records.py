@@ -1,11 +1,12 @@
 """JSON and JSON Lines, and typed access to the fields of their records."""
 
 import math
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import orjson
+from pydantic_core import from_json
 
 from navcore.errors import InputError
 from navcore.formats.text import read_text
@@ -19,19 +20,30 @@ def read_json(path: Path) -> Any:
     if not text.strip():
         raise InputError("is empty")
     try:
-        return orjson.loads(text)
-    except orjson.JSONDecodeError as error:
-        whole_file_error = InputError(f"line {error.lineno}, column {error.colno}: is not valid JSON ({error.msg})")
+        return parse_json(text)
+    except InputError as error:
+        whole_file_error = error
     records = []
-    for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
+    for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n")):
         try:
             if line.strip():
-                records.append(orjson.loads(line))
-        except orjson.JSONDecodeError as error:
-            if not records:
-                raise whole_file_error from None
-            raise InputError(f"line {number}, column {error.colno}: is not valid JSON ({error.msg})") from None
+                records.append(parse_json(line, lines_before=number))
+        except InputError as error:
+            raise (error if records else whole_file_error) from None
     return records
+
+
+def parse_json(text: str, lines_before: int = 0) -> Any:
+    """Python writes NaN and Infinity, so they are read. A field that must be finite says so by its name."""
+    try:
+        return from_json(text, allow_inf_nan=True)
+    except ValueError as error:
+        cause, line, column = re.split(r" at line | column ", str(error))[-3:]
+        raise InputError(f"line {lines_before + int(line)}, column {column}: is not valid JSON ({cause})") from None
+
+
+def lowered_keys(value: Any) -> Record:
+    return {key.strip().lower(): field for key, field in as_record(value).items()}
 
 
 def as_record(value: Any) -> Record:
@@ -63,11 +75,19 @@ def number_field(record: Record, key: str) -> float:
     value = required(record, key)
     try:
         number = math.nan if isinstance(value, bool) else float(value)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         number = math.nan
     if not math.isfinite(number):
         raise InputError(f"{key} should be a number, not {brief(value)}")
     return number
+
+
+def text_field(record: Record, key: str) -> str:
+    """Optional text. A number reads as it is written."""
+    value = record.get(key)
+    if isinstance(value, list | dict) or "\0" in str(value):
+        raise InputError(f"{key} should be plain text, not {brief(value)}")
+    return "" if value is None else str(value)
 
 
 def list_field(record: Record, key: str, kind: type = object) -> list[Any]:
@@ -75,6 +95,8 @@ def list_field(record: Record, key: str, kind: type = object) -> list[Any]:
     if not isinstance(value, list) or not all(isinstance(item, kind) for item in value):
         of = {"str": " of strings", "dict": " of objects", "list": " of lists"}.get(kind.__name__, "")
         raise InputError(f"{key} should be a list{of}, not {brief(value)}")
+    if kind is str and any("\0" in item for item in value):
+        raise InputError(f"{key} holds a NUL character")
     return value
 
 

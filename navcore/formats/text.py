@@ -1,4 +1,5 @@
 import gzip
+import json
 import zlib
 from pathlib import Path
 
@@ -8,7 +9,7 @@ MAX_BYTES = 1 << 30
 
 
 def read_text(path: Path) -> str:
-    """A UTF-8 file's text; a name ending in .gz is unpacked."""
+    """The text of a file in UTF-8, or in UTF-16 as PowerShell writes it; a name ending in .gz is unpacked."""
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
             content = bytearray()
@@ -16,7 +17,7 @@ def read_text(path: Path) -> str:
                 content += block
         if len(content) > MAX_BYTES:
             raise InputError("is larger than the limit of 1 GiB")
-        return content.decode("utf-8-sig")
+        return content.decode(json.detect_encoding(content))
     except UnicodeDecodeError:
         raise InputError("is not UTF-8 text; save it as UTF-8") from None
     except (OSError, EOFError, zlib.error) as error:

@@ -9,10 +9,12 @@ from hypothesis import strategies as st
 
 from navcore.errors import InputError
 from navcore.formats.markup import parse_markup
+from navcore.formats.task_writing import task_record
 from navcore.formats.tasks import parse_tasks, read_tasks
 from navcore.formats.trajectories import read_trajectories
 from navcore.spans import Span
-from navcore.tasks import check_route
+from navcore.tasks import Task, check_route
+from navcore.verdicts import Verdict
 
 ROUTE = {"path_id": 7, "scan": "s", "path": ["a", "b"], "heading": 1.5}
 OWN = ROUTE | {"instr_id": "x", "instruction": "बाएँ मुड़ें 🙂 and stop"}
@@ -108,19 +110,91 @@ def test_an_unreadable_file_says_why(read, content, cause):
 
 
 anything = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text(max_size=6),
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=6),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["0", "0-1", "start", "end"]), inner),
     max_leaves=6,
 )
 
 
-@pytest.mark.parametrize("key", [*OWN, "spans", "gold_spans", "id2label", "language"])
+@pytest.mark.parametrize("key", [*OWN, "spans", "gold_spans", "id2label", "language", "highlights", "verdicts"])
 @given(value=anything)
 def test_any_value_in_any_field_gives_a_task_or_a_message(key, value):
     with contextlib.suppress(InputError):
         (task,) = parse_tasks(OWN | {key: value})
         assert abs(task.heading) <= 6.3
         assert all(0 <= start < end <= len(task.instruction) for start, end in task.spans or ())
+
+
+CSV = 'instr_id,scan,path,heading,instruction\nx,s,a b,1.5,"Go, café"\n'
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Routes for May\n\nID;Scene;Route;Heading (rad);Instruction\nx;s;a > b;1,5;Go, café\n;;;;\n",
+        "instr_id,scan,path,Heading (°),instruction\nx,s,\"['a', 'b']\",85.94366926962348,\"Go, café\"\n",
+        "instr_id\tscan\tpath\theading\ttext\nx\ts\t a , b \t85.94366926962348°\tGo, café\n",
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_table_as_people_save_it_gives_the_same_task(read, text, encoding):
+    assert read(text.encode(encoding), "t.csv") == [Task("x", "x", "s", ("a", "b"), 1.5, "Go, café")]
+
+
+def test_a_tables_other_columns_are_tags_and_its_faults_name_their_row(read):
+    assert read(CSV.replace("\nx", ",Speaker Model\nx").replace('"\n', '",T5\n').encode(), "t.csv")[0].tags == {
+        "speaker_model": "T5"
+    }
+    with pytest.raises(InputError, match=r"row 2 \(x\).*heading_degrees"):
+        read(CSV.replace("1.5", "90").encode(), "t.csv")
+
+
+def test_a_route_may_lack_text_but_text_under_another_name_is_not_dropped(read):
+    assert read([ROUTE])[0].instruction == read(b"id,scan,path,heading\n7,s,a b,0", "t.csv")[0].instruction == ""
+    with pytest.raises(InputError, match="if directions holds it"):
+        read([ROUTE | {"directions": "Walk to the far wall."}])
+
+
+def test_overlapping_gold_is_refused_unless_each_span_is_a_phrase_judged_by_itself(read):
+    gold = {"gold_spans": [{"start": 0, "end": 6}, {"start": 5, "end": 9}]}
+    with pytest.raises(InputError, match="overlap"):
+        read([OWN | gold])
+    assert len(read([OWN | gold | {"spans": [[0, 6], [5, 9]]}])[0].gold) == 2
+
+
+@st.composite
+def whole_tasks(draw):
+    text = draw(st.sampled_from(["Go <mark>left</mark> &amp; stop", OWN["instruction"], " spaces around it "]))
+    spans = st.builds(Span, st.integers(0, 4), st.integers(5, 9), st.tuples(words, st.just("")), st.floats(0, 1))
+    reasons = ({"start": 0, "end": 2, "chosen": None, "candidates": [{"text": "Why", "pex": 0.5}]},)
+    verdict = Verdict(draw(st.tuples(spans, spans)), 0.3, "v1", "labels", None, {"prompt": "Look"}, reasons, True)
+    return Task(
+        *("01", "3E5", "s", ("a b", "c"), draw(st.floats(-6, 6)), text, "hi-IN", ((0, 2),)),
+        gold=draw(st.sampled_from([None, (), (Span(0, 2, ("x", "")),)])),
+        highlights={"HEAR": draw(st.tuples(spans)), "quiet": ()},
+        verdicts={"detector": verdict, "theirs": Verdict(error="timed out")},
+        tags={"Model": draw(words)},
+        **{"object_id": "12", "origin": "human", "listener_score": 0.0},
+    )
+
+
+@given(whole_tasks())
+def test_a_written_task_reads_back_whole(task):
+    assert list(parse_tasks(json.loads(json.dumps(task_record(task))))) == [task]
+
+
+def test_stimuli_keep_their_gold_labels_and_each_conditions_highlights(read):
+    span = {"start": 0, "end": 4, "suggestions": ["x"], "probability": 1.0}
+    shown = OWN | {"role": "route", "gold": [span], "reasons": []}
+    task, other = read(
+        [
+            shown | {"condition": "none", "highlights": []},
+            shown | {"condition": "Gold", "highlights": [span | {"probability": 0.7}]},
+            shown | {"condition": "B", "highlights": [], "instruction": "Another speaker's"},
+        ]
+    )
+    assert (task.gold, task.highlights) == ((Span(0, 4, ("x",)),), {"Gold (imported)": (Span(0, 4, ("x",), 0.7),)})
+    assert other.instr_id == "x (B)"
 
 
 def test_trajectories_come_with_or_without_poses(tmp_path):

@@ -6,10 +6,10 @@ from typing import Any
 
 from navcore.errors import InputError
 from navcore.formats.scenes import SceneFolder
+from navcore.formats.task_writing import task_record
 from navcore.formats.tasks import read_tasks
 from navmodels.progress import ProgressBars
 from navstudy.management.commands.detect import DetectorCommand
-from navstudy.services.tasks.task_sets import task_file_record
 from speaker.audiences import AUDIENCES
 
 
@@ -66,5 +66,5 @@ class Command(SpeakerCommand):
         weights = Weights(*(options[f"{by}_{part}"] for part in ("weight", "model") for by in ("speaker", "detector")))
         with self.settings(options) as settings:
             results = rerank(tasks, scenes, weights=weights, walks=options["walks"], **settings)
-        chosen = [task_file_record(task) for task, result in zip(tasks, results, strict=True) if result.chosen]
+        chosen = [task_record(task) for task, result in zip(tasks, results, strict=True) if result.chosen]
         self.print_json(chosen if options["chosen"] else results)

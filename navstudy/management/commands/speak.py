@@ -4,9 +4,9 @@ from typing import Any
 
 from navcore.errors import InputError
 from navcore.formats.scenes import SceneFolder
+from navcore.formats.task_writing import task_record
 from navcore.formats.tasks import read_tasks
 from navstudy.management.commands.rerank import SpeakerCommand
-from navstudy.services.tasks.task_sets import task_file_record
 from speaker.routes import sample_routes
 
 
@@ -37,4 +37,4 @@ class Command(SpeakerCommand):
 
         with self.settings(options) as settings:
             spoken = speak(routes, scenes, speaker=options["speaker"], candidates=options["candidates"], **settings)
-        self.print_json([task_file_record(task) for task in spoken])
+        self.print_json([task_record(task) for task in spoken])

@@ -109,11 +109,3 @@ def _row(task: core.Task, task_set: TaskSet, scene_id: int) -> Task:
         gold=None if task.gold is None else dump_spans(task.gold),
         highlights={source: dump_spans(spans) for source, spans in task.highlights.items()},
     )
-
-
-def task_file_record(task: core.Task) -> dict[str, Any]:
-    """The task in our own file format."""
-    record = {key: getattr(task, key) for key in ("instr_id", "path_id", "scan", "path", "heading", "instruction")}
-    gold = task.gold and [{"start": span.start, "end": span.end, "corrections": span.suggestions} for span in task.gold]
-    optional = {"language": task.language or None, "spans": task.spans, "gold_spans": gold}
-    return record | {key: value for key, value in optional.items() if value is not None}

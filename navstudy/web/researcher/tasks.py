@@ -10,6 +10,7 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from navcore.errors import InputError
+from navcore.formats.task_writing import task_record
 from navcore.formats.tasks import read_tasks
 from navcore.highlights import choose_highlights
 from navcore.spans import segments
@@ -100,6 +101,6 @@ def copy(request: HttpRequest, pk: int) -> HttpResponse:
 
 def task_file(request: HttpRequest, pk: int) -> HttpResponse:
     task_set = task_set_of(request, pk)
-    lines = (orjson.dumps(stored.task_file_record(task)) + b"\n" for task in stored.core_tasks(task_set.tasks.all()))
+    lines = (orjson.dumps(task_record(task)) + b"\n" for task in stored.core_tasks(task_set.tasks.all()))
     headers = {"Content-Disposition": content_disposition_header(True, f"{task_set.name}.jsonl")}
     return HttpResponse(lines, content_type="application/jsonl", headers=headers)
