@@ -109,6 +109,7 @@ def rehearse_and_launch(page):
     with page.expect_popup() as preview:
         press(page, "Preview suggestions")
     expect(preview.value.get_by_text("Preview: not counted")).to_be_visible()
+    press(preview.value, "I agree, start the study")
     Walker(preview.value).ready("Route 1 of 2").page.close()
     page.get_by_label("Simulated participants").fill("24")
     press(page, "Start a dry run")

@@ -22,7 +22,7 @@ export function enhanceForms(): void {
     }
     if (rows || "removeRow" in button.dataset) button.form?.dispatchEvent(new Event("input"));
   });
-  document.querySelector<HTMLElement>("form [aria-invalid=true]")?.focus();
+  document.querySelector<HTMLElement>("form [aria-invalid=true]:not([hidden] *)")?.focus();
 
   const platform = document.querySelector<HTMLSelectElement>("#id_recruitment-platform");
   if (!platform) return;
