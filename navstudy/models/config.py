@@ -1,25 +1,17 @@
 """A study's design, as its TOML file states it. docs/studies.md describes every key."""
 
-from collections import Counter
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
 from navcore.highlights import MAX_HIGHLIGHTS
 from navcore.metrics import SUCCESS_RADIUS
+from navstudy.models.questions import Question, Questionnaire, repeated
+from navstudy.models.sections import Markdown, Name, Section
+from navstudy.models.shipped import CONSENT, DEBRIEF, HEAR_RATINGS
 
 NO_HIGHLIGHTS, DETECTOR, GOLD = "none", "detector", "gold"
-AGREEMENT = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
-CONSENT = """\
-You will follow written directions through 360° photographs of buildings, and rate each set of directions.
-
-We record where you move and look, what you click, when this tab is hidden, and your ratings. We use no camera or \
-microphone. Results are reported under a random code, not your name.
-
-Taking part is voluntary, and you can leave at any time."""
-DEBRIEF = """\
-This study measures how well people can follow navigation instructions. Some of the instructions may have held \
-mistakes, so if a route felt impossible, it was probably not your fault."""
+MAX_TEXT_QUESTIONS = 3  # after each route, so that their answers fit in one message
 
 
 def _keyword(value: object) -> object:
@@ -28,21 +20,9 @@ def _keyword(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) and value.strip().lower() in words else value
 
 
-Name = Annotated[str, StringConstraints(min_length=1, max_length=100, pattern=r"^[^\x00-\x1f]*$")]
-Markdown = Annotated[str, StringConstraints(min_length=1, max_length=50_000, pattern=r"^[^\x00]*$")]
 Identifier = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
 Link = Annotated[str, StringConstraints(max_length=2000, pattern=r"^https://[^\s\x00]+$")]
 Keyword = BeforeValidator(_keyword)
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True, allow_inf_nan=False)
-
-
-class Question(Section):
-    id: str = Field(pattern=r"^[a-z][a-z0-9_]{0,29}$")
-    text: Markdown
-    labels: list[Name] = Field(default=AGREEMENT, min_length=2, max_length=11)
 
 
 class ConditionConfig(Section):
@@ -97,11 +77,7 @@ class Recruitment(Section):
         return self
 
 
-HEAR_QUESTIONS = [
-    Question(id="easy", text="The instruction was easy to follow."),
-    Question(id="confident", text="I am confident that I followed the intended path."),
-    Question(id="demanding", text="The task was mentally demanding."),
-]
+HEAR_QUESTIONS = [Question(id=name, text=text) for name, text in HEAR_RATINGS.items()]
 HEAR_CONDITIONS = [
     ConditionConfig(name="none"),
     ConditionConfig(name="highlights", highlights=DETECTOR),
@@ -126,19 +102,48 @@ class StudyConfig(Section):
     practice_attempts: int = Field(default=2, ge=1, le=10)
     check_tasks: Name | None = None
     end_on_failed_check: bool = False
+    language: str = Field(default="en", pattern=r"^[a-z]{2,3}(-[a-z0-9]{2,8}){0,2}$")
     consent: Markdown = CONSENT
     debrief: Markdown = DEBRIEF
     questions: list[Question] = Field(default=HEAR_QUESTIONS, max_length=20)
+    before: Questionnaire = []
+    after: Questionnaire = []
     conditions: list[ConditionConfig] = Field(min_length=1, max_length=50)
     codes: Codes = Codes()
     recruitment: Recruitment = Recruitment()
 
+    @field_validator("language", mode="before")
+    @classmethod
+    def _language_in_one_spelling(cls, code: object) -> object:
+        return code.strip().lower().replace("_", "-") if isinstance(code, str) else code
+
+    @field_validator("questions")
+    @classmethod
+    def _few_are_written(cls, questions: list[Question]) -> list[Question]:
+        if sum(question.type == "text" for question in questions) > MAX_TEXT_QUESTIONS:
+            raise ValueError(f"at most {MAX_TEXT_QUESTIONS} questions after each route can be free text")
+        return questions
+
+    @field_validator("after")
+    @classmethod
+    def _screening_comes_first(cls, questions: Questionnaire) -> Questionnaire:
+        if late := [question.id for question in questions if question.screens]:
+            raise ValueError(f"{late[0]} screens people out, which only a question before the routes can do")
+        return questions
+
     @model_validator(mode="after")
     def _names_are_distinct(self) -> Self:
-        names = {"conditions": [c.name for c in self.conditions], "questions": [q.id for q in self.questions]}
+        names = {
+            "conditions": [c.name for c in self.conditions],
+            "questions": [q.id for q in self.questions],
+            "columns of the questionnaires": [
+                "participant",
+                *(name for q in self.before + self.after for name in (q.id, *q.item_ids, *q.label_ids)),
+            ],
+        }
         for what, used in names.items():
-            if twice := [name for name, count in Counter(used).items() if count > 1]:
-                raise ValueError(f"two {what} are named {twice[0]}")
+            if twice := repeated(used):
+                raise ValueError(f"two {what} are named {twice}")
         return self
 
     def source(self, condition: ConditionConfig) -> str:

@@ -17,8 +17,13 @@ export interface Segment {
 
 export interface Question {
   id: string;
+  type: "scale" | "single" | "multiple" | "number" | "text";
   html: string;
   labels: string[];
+  required: boolean;
+  min?: number;
+  max?: number;
+  whole?: boolean;
 }
 
 /** A number is a suggestion's place in the list. */
@@ -57,7 +62,7 @@ export type Action =
   | { kind: "choose"; highlight: number; choice: Choice }
   | { kind: "visibility"; visible: boolean }
   | { kind: "check" | "stop" }
-  | { kind: "rate"; answers: Record<string, number> };
+  | { kind: "rate"; answers: Record<string, number | string> };
 
 export type LoggedEvent = Action & { seq: number; t: number };
 

@@ -116,7 +116,7 @@ def test_each_rating_label_changes_only_its_own_question(site, walker):
         (1, "Disagree", "confident", "2"),
     ]:
         walker.page.locator("fieldset").nth(place).get_by_text(label, exact=True).click()
-        answers[f"rating-{question}"] = value
+        answers[f"answer-{question}"] = value
         assert (
             walker.page.evaluate("Object.fromEntries(new FormData(document.querySelector('#ratings form')))") == answers
         )

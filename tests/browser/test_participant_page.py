@@ -28,7 +28,7 @@ def click(page, name, role="button"):
     page.get_by_role(role, name=name).first.click()
 
 
-def test_after_any_mouse_action_enter_walks_and_a_reload_brings_back_ticks(wire, new_page):
+def test_after_any_mouse_action_enter_walks_and_a_reload_brings_back_verdict_and_ticks(wire, new_page):
     study, page = make_study(ROUTES[:1], conditions=[SUGGESTIONS]), new_page(viewport=SMALL)
     walker, press = Walker(page).consent(f"{wire.url}/s/{study.slug}/"), page.keyboard.press
     actions = [
@@ -46,6 +46,15 @@ def test_after_any_mouse_action_enter_walks_and_a_reload_brings_back_ticks(wire,
         act()
         press("Enter")
         walker.arrived(to)
+
+    click(page, "Am I at the goal?")
+    for action in (lambda: None, page.reload):
+        action()
+        expect(page.locator("#verdict")).to_have_text("No, this is not the goal.")
+    walker.ready().walk([2])
+    page.reload()
+    walker.ready()
+    expect(page.locator("#verdict")).to_be_empty()
 
     walker.stop()
     for number, label in enumerate(["Agree", "Neutral"]):
@@ -113,11 +122,11 @@ def test_on_a_phone_reasons_and_notes_are_in_sight_and_leaving_works_or_says_why
 def test_every_one_of_eleven_worded_labels_shows_at_any_width(site, walker):
     study, page = make_study(questions=[{"id": "sure", "text": "It was clear.", "labels": LABELS}]), walker.page
     walker.consent(f"{site.url}/s/{study.slug}/").stop()
-    assert all(in_sight(label) for label in page.locator(".scale label").all())
+    assert all(in_sight(label) for label in page.locator(".asked label").all())
     for width in (900, 375):
         page.set_viewport_size({"width": width, "height": 900})
         expect(page.locator(".stacked label")).to_have_count(11)
-        assert all(in_sight(label) for label in page.locator(".scale label").all())
+        assert all(in_sight(label) for label in page.locator(".asked label").all())
 
 
 @pytest.mark.parametrize(

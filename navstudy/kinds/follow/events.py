@@ -1,6 +1,7 @@
 from typing import Literal
 
 from navstudy.kinds.events import Entry, Look, Move, Place, Show, Visibility
+from navstudy.kinds.questions import RouteAnswer
 
 Choice = Place | Literal["original", "none"]  # a number is a suggestion's place in the list
 
@@ -22,7 +23,7 @@ class Plain(Entry):
 
 class Rate(Entry):
     kind: Literal["rate"]
-    answers: dict[str, int]
+    answers: dict[str, RouteAnswer]
 
 
 Events = Show | Move | Look | OnHighlight | Choose | Visibility | Plain | Rate

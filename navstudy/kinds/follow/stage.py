@@ -10,10 +10,10 @@ from navcore.metrics import METRICS, score_walk
 from navcore.scenes import Scene
 from navcore.spans import Span, segments
 from navcore.tasks import Task
-from navstudy.kinds.events import Entry, Refused, schema
+from navstudy.kinds.events import Entry, Move, Refused, schema
 from navstudy.kinds.follow.choices import describe_choice
 from navstudy.kinds.follow.events import Choice, Choose, Events, OnHighlight, Plain, Rate
-from navstudy.kinds.questions import check_answers
+from navstudy.kinds.questions import answers_line, check_answers, simulated_answer
 from navstudy.kinds.stage import DONE, WALKING, Progress, Row, Stage
 from navstudy.models import Stimulus, Trial
 
@@ -24,6 +24,7 @@ RATING = "rating"
 class FollowProgress(Progress):
     checks: int = 0
     reached: bool | None = None  # the last goal check's answer
+    verdict: bool | None = None  # the same, until the participant moves
     opened: list[int] = field(default_factory=list)
     reasons: list[int] = field(default_factory=list)  # the highlights whose reasons were opened
     choices: dict[str, Choice] = field(default_factory=dict)  # by the highlight's place, as JSON keys are text
@@ -41,6 +42,7 @@ class FollowState(TypedDict):
     segments: list[Segment]
     goalCheck: bool
     checksLeft: int | None
+    verdict: bool | None
     choices: dict[str, Choice]
 
 
@@ -82,6 +84,10 @@ class FollowStage(Stage[FollowProgress]):
                 if self.check_limit is not None and progress.checks >= self.check_limit:
                     raise Refused("no goal checks are left")
                 progress.checks, progress.reached = progress.checks + 1, progress.at in self.at_goal
+                progress.verdict = progress.reached
+            case Move():
+                super().take(progress, event)
+                progress.verdict = None
             case Plain(kind="stop"):
                 progress.phase = RATING if self.questions else DONE
             case Rate():
@@ -104,6 +110,7 @@ class FollowStage(Stage[FollowProgress]):
             "segments": self._segments(),
             "goalCheck": limit != 0,
             "checksLeft": None if limit is None else limit - progress.checks,
+            "verdict": progress.verdict,
             "choices": progress.choices,
         }
 
@@ -142,7 +149,7 @@ class FollowStage(Stage[FollowProgress]):
         if row["kind"] == "choose":
             row["choice"], row["replacement"] = describe_choice(self.highlights[row["highlight"]], row["choice"])
         elif row["kind"] == "rate":
-            row["answers"] = " ".join(f"{question}={answer}" for question, answer in row["answers"].items())
+            row["answers"] = answers_line(row["answers"])
         return row
 
     def simulate(self, path: Sequence[str], chance: random.Random) -> Iterator[Row]:
@@ -160,4 +167,4 @@ class FollowStage(Stage[FollowProgress]):
             yield {"kind": "check"}
         yield {"kind": "stop"}
         if self.questions:
-            yield {"kind": "rate", "answers": {q.id: chance.randint(1, len(q.labels)) for q in self.questions}}
+            yield {"kind": "rate", "answers": {q.id: simulated_answer(q, chance) for q in self.questions}}

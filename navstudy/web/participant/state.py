@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from navstudy.models import Participant
 from navstudy.services.scenes.store import viewer_scene
 from navstudy.services.trials.staging import progress_of, stage_of
-from navstudy.web.filters import markdown_line
+from navstudy.web.participant.questions import Question, told_question
 
 
 class Viewpoint(TypedDict):
@@ -17,12 +17,6 @@ class Viewpoint(TypedDict):
     links: list[int]
     folder: str
     grid: int
-
-
-class Question(TypedDict):
-    id: str
-    html: str
-    labels: list[str]
 
 
 class SharedState(TypedDict):
@@ -57,7 +51,7 @@ def current_state(participant_id: int) -> dict[str, Any]:
         "hasPractice": bool(stage.config.practice),
         "attempt": trial.number + stage.config.practice_attempts if trial.number <= 0 else None,
         "language": stage.task.language,
-        "questions": [{"id": q.id, "html": str(markdown_line(q.text)), "labels": q.labels} for q in stage.questions],
+        "questions": [told_question(question) for question in stage.questions],
         "scene": viewer_scene(stage.scene_id),
         "t": max(progress.t, away),
         **{name: getattr(progress, name) for name in ("seq", "phase", "at", "heading", "elevation")},

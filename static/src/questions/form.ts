@@ -1,26 +1,32 @@
-import { element } from "../dom";
 import type { Question } from "../protocol";
+import { type Answer, QuestionField } from "./field";
 
-export type Answers = Record<string, number>;
+export type Answers = Record<string, Answer>;
 
 /** Questions in a form. What has been answered is kept in site storage until it is forgotten. */
 export class QuestionForm {
+  readonly fields: QuestionField[];
+
   constructor(
     private readonly form: HTMLFormElement,
     list: HTMLElement,
-    private readonly questions: Question[],
+    questions: Question[],
     private readonly draftKey: string,
   ) {
-    const draft = JSON.parse(localStorage.getItem(draftKey) ?? "{}") as Answers;
-    list.replaceChildren(...questions.map((question) => scale(question, draft[question.id])));
-    form.oninput = () => localStorage.setItem(draftKey, JSON.stringify(this.answers));
+    const draft = new Map(Object.entries(JSON.parse(localStorage.getItem(draftKey) ?? "{}") as Answers));
+    const keep = () => localStorage.setItem(draftKey, JSON.stringify(this.answers));
+    this.fields = questions.map((question) => new QuestionField(question, draft.get(question.id), keep));
+    list.replaceChildren(...this.fields.map((field) => field.element));
   }
 
-  submitted(): Promise<Answers> {
+  /** Resolves once the form is submitted with nothing missing or wrong. A skipped question has no key. */
+  submitted<T extends Answer = number>(): Promise<Record<string, T>> {
     return new Promise((resolve) => {
       this.form.onsubmit = (event) => {
         event.preventDefault();
-        resolve(this.answers);
+        const [faulty] = this.fields.filter((field) => !field.check());
+        if (faulty) faulty.focus();
+        else resolve(this.answers as Record<string, T>);
       };
     });
   }
@@ -30,30 +36,8 @@ export class QuestionForm {
   }
 
   private get answers(): Answers {
-    const given = new FormData(this.form);
-    const answered = this.questions.filter(({ id }) => given.has(`rating-${id}`));
-    return Object.fromEntries(answered.map(({ id }) => [id, Number(given.get(`rating-${id}`))]));
+    return Object.fromEntries(
+      this.fields.flatMap(({ question, answer }) => (answer === undefined ? [] : [[question.id, answer]])),
+    );
   }
-}
-
-function scale(question: Question, answer: number | undefined): HTMLElement {
-  const legend = element("legend", { dir: "auto" });
-  legend.innerHTML = question.html; // the server's sanitised rendering of the researcher's Markdown
-  const options = question.labels.map((label, place) => {
-    const attributes = { type: "radio", name: `rating-${question.id}`, value: String(place + 1), required: "" };
-    const input = Object.assign(element("input", attributes), { checked: answer === place + 1 });
-    return element("label", {}, input, element("span", { dir: "auto" }, label));
-  });
-  const row = element("div", {}, ...options);
-  return element("fieldset", { class: "scale" }, legend, stackWhenTooWide(row));
-}
-
-/** A label that is cut off or wrapped onto a second row biases answers, so a row that does not fit becomes a list. */
-function stackWhenTooWide(row: HTMLElement): HTMLElement {
-  const fit = () => {
-    row.classList.remove("stacked");
-    row.classList.toggle("stacked", row.scrollWidth > row.clientWidth);
-  };
-  new ResizeObserver(() => requestAnimationFrame(fit)).observe(row);
-  return row;
 }
