@@ -1,21 +1,29 @@
-/** The messages on the participant's socket. The server's side is in navstudy/web/participant/. */
+/** The messages on the participant's socket. Written by `python -m tools.protocol`: do not edit. */
 
-export interface Viewpoint {
-  position: [number, number, number];
-  height: number;
-  links: number[];
-  folder: string;
-  grid: number;
-}
+export type Choose = { kind: "choose"; highlight: number; choice: number | "original" | "none" };
 
-export interface Segment {
-  text: string;
-  highlight?: number;
-  suggestions?: string[];
-  reason?: string;
-}
+export type Events = { type: "events"; tab: string; trial: number; events: unknown[] };
 
-export interface Question {
+export type FollowState = {
+  kind: "follow";
+  segments: Segment[];
+  goalCheck: boolean;
+  checksLeft: number | null;
+  verdict: boolean | null;
+  choices: Record<string, number | "original" | "none">;
+};
+
+export type Look = { kind: "look"; samples: [number, number, number, number][] };
+
+export type Move = { kind: "move"; to: number };
+
+export type Notice = { type: "over" | "replaced" | "retry" };
+
+export type OnHighlight = { kind: "open" | "undo" | "reason"; highlight: number };
+
+export type Plain = { kind: "check" | "stop" };
+
+export type Question = {
   id: string;
   type: "scale" | "single" | "multiple" | "number" | "text";
   html: string;
@@ -24,53 +32,57 @@ export interface Question {
   min?: number;
   max?: number;
   whole?: boolean;
-}
+};
 
-/** A number is a suggestion's place in the list. */
-export type Choice = number | "original" | "none";
+export type Rate = { kind: "rate"; answers: Record<string, number | string> };
 
-export interface TrialState {
+export type Refusal = { type: "refused"; reason: string };
+
+export type Saved = { type: "saved"; reached?: boolean | null };
+
+export type Segment = { text: string; highlight?: number; suggestions?: string[]; reason?: string };
+
+export type SharedState = {
   type: "trial";
   number: number;
   routes: number;
   hasPractice: boolean;
   attempt: number | null;
   language: string;
-  segments: Segment[];
   questions: Question[];
-  goalCheck: boolean;
-  checksLeft: number | null;
-  /** The answer of the last goal check, unless the participant has moved since. */
-  verdict: boolean | null;
   scene: Viewpoint[];
   t: number;
   seq: number;
-  phase: "walking" | "rating";
+  phase: string;
   at: number;
   heading: number;
   elevation: number;
-  choices: Record<string, Choice>;
-}
+};
 
-export type Sample = [t: number, heading: number, elevation: number, fov: number];
+export type Show = { kind: "show"; width: number; height: number; fov: number };
 
-export type Action =
-  | { kind: "show"; width: number; height: number; fov: number }
-  | { kind: "move"; to: number }
-  | { kind: "look"; samples: Sample[] }
-  | { kind: "open" | "undo" | "reason"; highlight: number }
-  | { kind: "choose"; highlight: number; choice: Choice }
-  | { kind: "visibility"; visible: boolean }
-  | { kind: "check" | "stop" }
-  | { kind: "rate"; answers: Record<string, number | string> };
+export type StateRequest = { type: "claim" | "state"; tab: string };
+
+export type Viewpoint = {
+  position: [number, number, number];
+  height: number;
+  links: number[];
+  folder: string;
+  grid: number;
+};
+
+export type Visibility = { kind: "visibility"; visible: boolean };
+
+export type Sample = [number, number, number, number];
+
+export type Choice = number | "original" | "none";
+
+export type Action = Show | Move | Look | OnHighlight | Choose | Visibility | Plain | Rate;
 
 export type LoggedEvent = Action & { seq: number; t: number };
 
-export type Request =
-  { type: "claim" | "state"; tab: string } | { type: "events"; tab: string; trial: number; events: LoggedEvent[] };
+export type TrialState = SharedState & FollowState;
 
-export type Reply =
-  | TrialState
-  | { type: "saved"; reached?: boolean | null }
-  | { type: "refused"; reason: string }
-  | { type: "over" | "replaced" | "retry" };
+export type Request = StateRequest | Events;
+
+export type Reply = TrialState | Saved | Refusal | Notice;

@@ -1,7 +1,7 @@
 import { byId, element } from "./dom";
 import { describe, type Recording, Timeline } from "./researcher/timeline";
 import { pageData, Tour } from "./researcher/tour";
-import { markOf } from "./walk/instruction";
+import { markOf } from "./participant/follow/instruction";
 
 const recording = pageData<Recording>();
 const timeline = new Timeline(recording);

@@ -1,19 +1,20 @@
 import { deviceLacks, keepPersonalLink } from "./device";
 import { byId } from "./dom";
 import { gettext } from "./i18n";
-import { returnKeysTo } from "./walk/focus";
-import { offerLeaving } from "./walk/leaving";
-import { halt, showSaving } from "./walk/panel";
-import { signalMoreText } from "./walk/scrolling";
-import { Session } from "./walk/session";
-import { TrialPlayer } from "./walk/trial";
+import { returnKeysTo } from "./participant/focus";
+import { offerLeaving } from "./participant/leaving";
+import { halt, showSaving } from "./participant/panel";
+import { PLAYERS } from "./participant/players";
+import { signalMoreText } from "./participant/scrolling";
+import { Session } from "./participant/session";
+import type { TrialState } from "./protocol";
 
 function begin(): void {
-  const { token = "", slug = "", id = "", kind } = byId("walk").dataset;
+  const { token = "", slug = "", id = "", kind, trials } = byId("walk").dataset;
   if (kind === "person") keepPersonalLink(slug, id);
   const session: Session = new Session(token, {
     trial: (state) => void player.start(state),
-    checked: (reached) => player.checked(reached),
+    confirmed: (events, reply) => player.confirmed?.(events, reply),
     saving: showSaving,
     replaced: () => {
       player.suspend();
@@ -24,7 +25,7 @@ function begin(): void {
     },
     over: () => location.reload(),
   });
-  const player = new TrialPlayer(`/s/${slug}/panoramas`, session);
+  const player = new PLAYERS[trials as TrialState["kind"]](`/s/${slug}/panoramas`, session);
   returnKeysTo(byId("viewer"));
   signalMoreText(byId("panel-text"), byId("more"));
   offerLeaving(() => session.delivered());

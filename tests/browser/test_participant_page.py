@@ -111,7 +111,7 @@ def test_on_a_phone_reasons_and_notes_are_in_sight_and_leaving_works_or_says_why
     assert page.locator(".bar").evaluate("bar => bar.scrollWidth <= innerWidth")
     click(page, "Leave the study")
     click(page, "Leave for good")
-    expect(page.get_by_role("alert")).to_contain_text("you have not left yet")
+    expect(page.locator("#confirm-leave").get_by_role("alert")).to_contain_text("you have not left yet")
     wire.mend()
     expect(page.locator("#saving")).to_have_attribute("data-state", "saved")
     page.context.clear_cookies()

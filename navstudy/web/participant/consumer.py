@@ -2,7 +2,7 @@
 protocol. The socket holds no state of a trial, so any process can take over after a reconnection."""
 
 import asyncio
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NotRequired
 
 import orjson
 from channels.consumer import get_handler_name
@@ -10,6 +10,7 @@ from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncWebsocketConsumer
 from django.db import Error
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from typing_extensions import TypedDict
 
 from navstudy.models import Participant
 from navstudy.services.trials.recording import Batch, claim_tab
@@ -33,6 +34,20 @@ class Events(BaseModel):
     tab: Tab
     trial: int
     events: list[Any] = Field(max_length=MAX_BATCH)
+
+
+class Saved(TypedDict):
+    type: Literal["saved"]
+    reached: NotRequired[bool | None]  # the last goal check's answer, where there are goal checks
+
+
+class Refusal(TypedDict):
+    type: Literal["refused"]
+    reason: str
+
+
+class Notice(TypedDict):
+    type: Literal["over", "replaced", "retry"]
 
 
 MESSAGE: TypeAdapter[StateRequest | Events] = TypeAdapter(Annotated[StateRequest | Events, Field(discriminator="type")])

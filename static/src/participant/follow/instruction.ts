@@ -1,6 +1,6 @@
-import { byId, element } from "../dom";
-import { gettext } from "../i18n";
-import type { Action, Choice, Segment, TrialState } from "../protocol";
+import { byId, element } from "../../dom";
+import { gettext } from "../../i18n";
+import type { Action, Choice, FollowState, Segment, SharedState } from "../../protocol";
 import { Menu, type MenuItem } from "./menu";
 
 /** The instruction with its highlights, as the participant's choices leave it. */
@@ -30,7 +30,7 @@ export class Instruction {
     this.render();
   }
 
-  show(state: TrialState): void {
+  show(state: SharedState & FollowState): void {
     this.menu.close();
     this.segments = state.segments;
     this.choices = { ...state.choices };

@@ -1,4 +1,4 @@
-import type { Action, LoggedEvent, Sample, TrialState } from "../protocol";
+import type { Action, LoggedEvent, Sample, SharedState } from "../protocol";
 import type { Direction } from "../viewer/panorama";
 
 const SAMPLE_MS = 200;
@@ -13,7 +13,7 @@ export class TrialLog {
   private sampler: number | undefined;
 
   constructor(
-    state: TrialState,
+    state: SharedState,
     private readonly direction: () => Direction,
     private readonly send: (event: LoggedEvent) => void,
   ) {

@@ -1,10 +1,10 @@
 /** The parts of the page that only report: progress, the practice's steps and the state of saving. */
 import { byId } from "../dom";
 import { gettext } from "../i18n";
-import type { TrialState } from "../protocol";
+import type { SharedState } from "../protocol";
 import type { Saving } from "./session";
 
-export function showProgress(state: TrialState): void {
+export function showProgress(state: SharedState): void {
   const practising = state.attempt !== null;
   const title = practising
     ? gettext("Practice route")
@@ -21,9 +21,7 @@ export function showProgress(state: TrialState): void {
   const again = (state.attempt ?? 0) > 1;
   lead.hidden = !passed && !again;
   lead.className = passed ? "note good" : "note bad";
-  lead.textContent = passed
-    ? gettext("Practice passed. The real routes start now.")
-    : gettext("That was not the place that the instruction describes. Read it once more and try again.");
+  lead.textContent = passed ? gettext("Practice passed. The real routes start now.") : (lead.dataset.again ?? "");
   byId("coach").hidden = !practising;
   for (const step of byId("coach").children) step.classList.remove("done");
 }
@@ -47,11 +45,6 @@ export function showSaving(state: Saving): void {
 
 export function showVerdict(text: string, tone: "good" | "bad" | "" = ""): void {
   Object.assign(byId("verdict"), { textContent: text, className: `verdict ${tone}` });
-}
-
-export function showGoalCheck(reached: boolean): void {
-  if (reached) showVerdict(gettext("Yes, you are at the goal."), "good");
-  else showVerdict(gettext("No, this is not the goal."), "bad");
 }
 
 export function showViewStatus(text: string): void {

@@ -1,5 +1,5 @@
 import { sleep, socketUrl } from "../dom";
-import type { LoggedEvent, TrialState } from "../protocol";
+import type { LoggedEvent, Saved, TrialState } from "../protocol";
 import { Channel } from "./channel";
 import { Outbox } from "./outbox";
 
@@ -9,8 +9,8 @@ export type Saving = "saved" | "saving" | "offline";
 
 export interface SessionListener {
   trial(state: TrialState): void;
-  /** The server's answer to the goal check that was sent last. */
-  checked(reached: boolean): void;
+  /** The server has committed these events of this tab. */
+  confirmed(events: LoggedEvent[], reply: Saved): void;
   saving(state: Saving): void;
   replaced(): void;
   over(): void;
@@ -75,8 +75,7 @@ export class Session {
     if (this.ended) return;
     if (reply.type === "saved") {
       this.outbox.remove(batch.events.length);
-      const checked = batch.tab === this.tab && batch.events.some((event) => event.kind === "check");
-      if (checked && typeof reply.reached === "boolean") this.listener.checked(reply.reached);
+      if (batch.tab === this.tab) this.listener.confirmed(batch.events, reply);
       return;
     }
     // The server's record went another way, so these events can no longer follow from it.

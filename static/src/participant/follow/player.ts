@@ -1,34 +1,23 @@
-import { byId } from "../dom";
-import { gettext } from "../i18n";
-import type { Action, TrialState } from "../protocol";
-import { bindKeys } from "../viewer/keys";
-import { Markers } from "../viewer/markers";
-import { Panorama } from "../viewer/panorama";
+import { byId } from "../../dom";
+import { gettext } from "../../i18n";
+import type { Action, FollowState, Saved, SharedState } from "../../protocol";
+import { hideLead, showVerdict, tickStep } from "../panel";
+import { Player } from "../player";
+import type { Session } from "../session";
 import { Instruction } from "./instruction";
-import { TrialLog } from "./log";
-import { hideLead, showGoalCheck, showProgress, showVerdict, showViewStatus, tickStep } from "./panel";
 import { askRatings } from "./ratings";
-import type { Session } from "./session";
 
-/** Plays one trial after another: joins the viewer, the instruction and the buttons to the log. */
-export class TrialPlayer {
-  private readonly viewer = byId("viewer");
+type State = SharedState & FollowState;
+
+/** The participant walks where they like, may check for the goal, stops, and rates the route. */
+export class FollowPlayer extends Player<FollowState> {
   private readonly check = byId<HTMLButtonElement>("check");
   private readonly stop = byId<HTMLButtonElement>("stop");
-  private readonly panorama: Panorama;
-  private readonly markers: Markers;
   private readonly instruction = new Instruction((action) => this.act(action));
-  private state: TrialState | null = null;
-  private log: TrialLog | null = null;
   private checkedAt: number | null = null;
 
-  constructor(
-    imageRoot: string,
-    private readonly session: Session,
-  ) {
-    this.panorama = new Panorama(this.viewer, imageRoot, showViewStatus);
-    this.markers = new Markers(this.viewer, this.panorama, (to) => void this.move(to));
-    bindKeys(this.viewer, this.panorama, this.markers);
+  constructor(imageRoot: string, session: Session) {
+    super(imageRoot, session);
     this.check.onclick = () => this.askCheck();
     const confirm = byId<HTMLDialogElement>("confirm-stop");
     this.stop.onclick = () => {
@@ -37,36 +26,16 @@ export class TrialPlayer {
       confirm.showModal();
     };
     confirm.onclose = () => confirm.returnValue === "stop" && void this.finish();
-    document.addEventListener("visibilitychange", () =>
-      this.log?.add({ kind: "visibility", visible: !document.hidden }),
-    );
-    addEventListener("pagehide", () => this.log?.flush());
   }
 
-  async start(state: TrialState): Promise<void> {
-    this.suspend();
-    for (const dialog of document.querySelectorAll("dialog")) dialog.close();
-    this.state = state;
-    showProgress(state);
+  protected clear(): void {
     showVerdict("");
     this.instruction.clear();
-    // Nothing is logged, and the clock stands, until there is something to see.
-    if (!(await this.panorama.place(state.scene[state.at]!, () => this.panorama.look(state.heading, state.elevation))))
-      return;
-    const direction = () => this.panorama.direction;
-    this.log = new TrialLog(state, direction, (event) => {
-      if (event.kind === "look") tickStep("look");
-      this.session.send(state.number, event);
-    });
-    this.log.add({
-      kind: "show",
-      width: this.viewer.clientWidth,
-      height: this.viewer.clientHeight,
-      fov: direction().fov,
-    });
-    if (document.hidden) this.log.add({ kind: "visibility", visible: false });
+  }
+
+  protected show(state: State): void {
     this.instruction.show(state);
-    if (state.phase === "rating") return this.rate(state);
+    if (state.phase === "rating") return void this.rate(state);
     this.checkedAt = null;
     this.check.hidden = !state.goalCheck;
     if (typeof state.verdict === "boolean") showGoalCheck(state.verdict);
@@ -75,30 +44,20 @@ export class TrialPlayer {
     this.viewer.focus();
   }
 
-  suspend(): void {
-    this.log?.stopSampling();
-    this.log = null;
+  override suspend(): void {
+    super.suspend();
     this.instruction.lock();
-    this.panorama.cancel();
-    this.markers.clear();
     this.updateButtons();
   }
 
-  checked(reached: boolean): void {
+  override confirmed(events: Action[], { reached }: Saved): void {
+    if (typeof reached !== "boolean" || !events.some((event) => event.kind === "check")) return;
     if (this.checkedAt === this.state?.at) showGoalCheck(reached);
     this.checkedAt = null;
     this.updateButtons();
   }
 
-  private get walking(): boolean {
-    return this.log !== null && this.state?.phase === "walking";
-  }
-
-  private act(action: Action): void {
-    if (this.walking) this.log?.add(action);
-  }
-
-  private async move(to: number): Promise<void> {
+  protected async move(to: number): Promise<void> {
     const state = this.state;
     if (!state || !this.walking) return;
     const moved = await this.panorama.walk(state.scene[state.at]!, state.scene[to]!, () => {
@@ -143,15 +102,18 @@ export class TrialPlayer {
     await this.rate(state);
   }
 
-  private async rate(state: TrialState): Promise<void> {
+  private async rate(state: State): Promise<void> {
     this.instruction.lock();
     if (state.questions.length) {
       const answers = await askRatings(state.questions, `navstudy.draft.${this.session.token}.${state.number}`);
       this.log?.add({ kind: "rate", answers });
     }
-    this.suspend();
     showVerdict("");
-    showViewStatus(gettext("Saving your answers. Please keep this tab open."));
-    this.session.advance();
+    this.advance();
   }
+}
+
+function showGoalCheck(reached: boolean): void {
+  if (reached) showVerdict(gettext("Yes, you are at the goal."), "good");
+  else showVerdict(gettext("No, this is not the goal."), "bad");
 }

@@ -1,6 +1,7 @@
 import type { LoggedEvent } from "../protocol";
 
 const MAX_BATCH = 100;
+const MAX_BYTES = 60_000; // the server closes a socket that sends more than 64 KiB at once
 
 export interface Pending {
   /** The tab that made these events. The server takes them only if no other tab has claimed the participant since. */
@@ -45,7 +46,9 @@ export class Outbox {
   }
 
   nextBatch(): Pending {
-    return { ...this.pending, events: this.pending.events.slice(0, MAX_BATCH) };
+    const events = this.pending.events.slice(0, MAX_BATCH);
+    while (events.length > 1 && new Blob([JSON.stringify(events)]).size > MAX_BYTES) events.length >>= 1;
+    return { ...this.pending, events };
   }
 
   remove(count: number): void {
