@@ -106,7 +106,7 @@ TEMPLATES = [
         "DIRS": [ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["navstudy.web.filters", "django.templatetags.static"],
+            "builtins": ["navstudy.web.filters", "navstudy.web.participant.tags", "django.templatetags.static"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
@@ -128,7 +128,10 @@ AUTH_PASSWORD_VALIDATORS = [
 
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000  # approving has a checkbox for each participant
 TIME_ZONE = "UTC"
-USE_I18N = False
+LANGUAGE_CODE = "en"  # researchers' pages; participants' are in their study's language
+LANGUAGES_BIDI = ["ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"]
+LAB_LOCALE = HOME / "locale"  # a lab's own .po files
+LOCALE_PATHS = [HOME / "compiled-locale"]
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,

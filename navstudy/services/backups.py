@@ -1,4 +1,4 @@
-"""A home in one file: the database in its own dump format, the secret and the panoramas.
+"""A home in one file: the database in its own dump format, the secret, the panoramas and the lab's translations.
 
 The dump carries its migration history, so a later release restores it and migrates it like any other database.
 """
@@ -37,6 +37,8 @@ def back_up(target: Path) -> None:
             with tarfile.open(draft, "w", dereference=True) as archive:
                 archive.add(dump, dump.name)
                 archive.add(settings.HOME / "secret", "secret")
+                for catalogue in sorted(settings.LAB_LOCALE.glob("*")):
+                    archive.add(catalogue, f"locale/{catalogue.name}")
                 for tiles in sorted(settings.PANORAMA_ROOT.glob("[0-9a-f]*")):
                     archive.add(tiles, f"panoramas/{tiles.name}")
             with draft.open("rb") as file:
@@ -64,8 +66,9 @@ def restore(source: Path) -> None:
         dump = folder / DUMPS[connection.vendor]
         if not dump.is_file() or not (folder / "secret").is_file():
             raise InputError(f"{source}: is not a backup of a {connection.display_name} home")
-        if (folder / "panoramas").is_dir():
-            shutil.copytree(folder / "panoramas", settings.PANORAMA_ROOT, copy_function=os.replace, dirs_exist_ok=True)
+        for kept in (settings.PANORAMA_ROOT, settings.LAB_LOCALE):
+            if (folder / kept.name).is_dir():
+                shutil.copytree(folder / kept.name, kept, copy_function=os.replace, dirs_exist_ok=True)
         if connection.vendor == "sqlite":
             connection.ensure_connection()
             with closing(sqlite3.connect(dump)) as saved:

@@ -1,9 +1,10 @@
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
 
+from navstudy.kinds import kind_of
 from navstudy.models import Job, Participant, Study
 from navstudy.recruitment import Entry, platform_of
 from navstudy.services import jobs
+from navstudy.web.participant.language import participant_page
 
 
 def exit_page(
@@ -20,13 +21,14 @@ def exit_page(
     platform, code = platform_of(study), dict(study.config.codes).get(exit)
     real = not preview and (participant is None or participant.kind == Participant.Kind.PERSON)
     context = {
-        "study": study,
         "exit": exit,
         "participant": participant,
+        "practised": exit == "screened_out" and participant and participant.trials.filter(answered=True).exists(),
+        "finds_own_way": not kind_of(study.config).shows_route,
         "entry": entry,
         "platform": platform,
         "job": jobs.leading(study.jobs.filter(kind=Job.Kind.ANNOTATE)) if exit == Study.Status.PREPARING else None,
         "code": code if real or not code else "PREVIEW",
         "exit_url": platform.exit_url(exit, code) if code and real else None,
     }
-    return render(request, "participant/exit.html", context, status=400 if exit == "bad_link" else 200)
+    return participant_page(request, study, "exit", context, status=400 if exit == "bad_link" else 200)

@@ -4,19 +4,22 @@ from urllib.parse import urlencode
 from django.contrib.auth.decorators import login_not_required
 from django.core import signing
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
+from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_http_methods, require_safe
 
 from navstudy.models import Study
 from navstudy.models.participants import new_token
 from navstudy.recruitment import ANONYMOUS, BadEntry, Entry, platform_of
 from navstudy.recruitment.prolific import verify_entry
+from navstudy.services.languages.activation import in_language
 from navstudy.services.trials import enrolment
 from navstudy.web.limits import JOINS, address, too_many
 from navstudy.web.links import study_url
 from navstudy.web.participant.cookies import token_in, with_token
 from navstudy.web.participant.exits import exit_page
+from navstudy.web.participant.language import participant_page
 
 VERIFIED_FOR = 24 * 3600
 
@@ -26,9 +29,17 @@ def launched_study(slug: str) -> Study:
 
 
 @login_not_required
+@csrf_exempt
 @require_http_methods(["GET", "HEAD", "POST"])
 def join(request: HttpRequest, slug: str) -> HttpResponse:
+    """The CSRF check comes once the study is known, so that its refusal too is in the study's language."""
     study = launched_study(slug)
+    with in_language(study.config.language):
+        return _join(request, study)
+
+
+@csrf_protect
+def _join(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method == "POST" and (wait := JOINS.take(address(request))):
         return too_many(request, wait)
     entry = ANONYMOUS
@@ -85,7 +96,7 @@ def _admit(request: HttpRequest, study: Study, entry: Entry) -> HttpResponse:
     if not enrolment.has_room(study):
         raise enrolment.NoRoom
     query = f"?{request.GET.urlencode()}" if request.GET else ""  # the exits must know whom the link names
-    page = render(request, "participant/join.html", {"study": study, "entry": entry, "query": query})
+    page = participant_page(request, study, "join", {"entry": entry, "query": query})
     return with_token(page, study, token or new_token())
 
 

@@ -6,6 +6,7 @@ from typing_extensions import TypedDict
 
 from navstudy.kinds.questions import number_range
 from navstudy.models.questions import MAX_TEXT, BaseQuestion, QuestionnaireQuestion
+from navstudy.services.languages.activation import as_read
 from navstudy.web.filters import markdown_line
 
 QuestionType = Literal["scale", "single", "multiple", "number", "text"]
@@ -26,8 +27,8 @@ def told_question(question: BaseQuestion) -> Question:
     told: Question = {
         "id": question.id,
         "type": cast(QuestionType, question.type),
-        "html": str(markdown_line(question.text)),
-        "labels": question.labels,
+        "html": str(markdown_line(*as_read(question.text))),
+        "labels": as_read(*question.labels),
         "required": question.required,
     }
     if question.type == "text":

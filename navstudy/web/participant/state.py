@@ -5,7 +5,8 @@ from typing import Any, Literal
 from django.utils import timezone
 from typing_extensions import TypedDict
 
-from navstudy.models import Participant
+from navstudy.models import Participant, Trial
+from navstudy.services.languages.activation import in_language
 from navstudy.services.scenes.store import viewer_scene
 from navstudy.services.trials.staging import progress_of, stage_of
 from navstudy.web.participant.questions import Question, told_question
@@ -42,6 +43,11 @@ def current_state(participant_id: int) -> dict[str, Any]:
     trial = next((trial for trial in trials if not trial.finished), None)
     if trial is None:
         return {"type": "over"}
+    with in_language(stage_of(trial.stimulus_id).config.language):
+        return _trial_state(trial, trials)
+
+
+def _trial_state(trial: Trial, trials: list[Trial]) -> dict[str, Any]:
     stage, progress = stage_of(trial.stimulus_id), progress_of(trial)
     away = round((timezone.now() - trial.started_at).total_seconds() * 1000) if trial.started_at else 0
     return {

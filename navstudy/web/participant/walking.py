@@ -1,6 +1,6 @@
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST, require_safe
 
@@ -8,6 +8,7 @@ from navstudy.models import Participant
 from navstudy.services.trials import enrolment
 from navstudy.web.participant.cookies import with_token
 from navstudy.web.participant.exits import exit_page
+from navstudy.web.participant.language import participant_page
 
 
 @login_not_required
@@ -17,8 +18,8 @@ def walk(request: HttpRequest, token: str) -> HttpResponse:
     participant = get_object_or_404(Participant.objects.select_related("study"), token=token)
     study = participant.study
     if participant.status == Participant.Status.ACTIVE:
-        template = "participant/begun.html" if "declined" in request.GET else "participant/walk.html"
-        page = render(request, template, {"study": study, "participant": participant})
+        name = "begun" if "declined" in request.GET else "walk"
+        page = participant_page(request, study, name, {"participant": participant})
     else:
         page = exit_page(request, study, participant.status, participant)
     return with_token(page, study, token) if participant.kind == Participant.Kind.PERSON else page

@@ -10,6 +10,7 @@ from navstudy.services import jobs
 from navstudy.services.studies import lifecycle
 from navstudy.services.trials import enrolment
 from navstudy.web.participant.exits import exit_page
+from navstudy.web.participant.language import participant_page
 from navstudy.web.researcher.access import study_view
 
 
@@ -31,7 +32,7 @@ def consent(request: HttpRequest, study: Study, number: int) -> HttpResponse:
         return render(request, "researcher/preview_waiting.html", {"study": study, "condition": condition, "job": job})
     if request.method == "POST":
         return redirect("walk", enrolment.start_preview(condition).token)
-    return render(request, "participant/join.html", {"study": study, "participant": _previewer()})
+    return participant_page(request, study, "join", {"participant": _previewer()})
 
 
 @require_safe
