@@ -51,6 +51,10 @@ def number_range(question: QuestionnaireQuestion) -> tuple[float, float]:
     return -1e15 if question.min is None else question.min, 1e15 if question.max is None else question.max
 
 
+def scales(questions: Sequence[Question]) -> list[Question]:
+    return [question for question in questions if question.type == "scale"]
+
+
 def simulated_answer(question: BaseQuestion, chance: random.Random) -> Any:
     return SIMULATED_TEXT if question.type == "text" else chance.randint(1, len(question.labels))
 
@@ -85,6 +89,5 @@ def rating_measures(questions: Sequence[Question]) -> list[Measure]:
             low=1,
             high=len(question.labels),
         )
-        for question in questions
-        if question.type == "scale"
+        for question in scales(questions)
     ]

@@ -125,6 +125,14 @@ class Stage(ABC, Generic[P]):
     def row(self, trial: Trial) -> Row:
         """The kind's own columns in the export's `trials`."""
 
+    @abstractmethod
+    def outcome(self, progress: Row) -> str:
+        """The participant's answer in a line, for researchers. `progress` is as it is stored."""
+
+    def shown(self) -> list[tuple[str, str]]:
+        """The texts beside the route, each with its heading, for a replay."""
+        return []
+
     def event_row(self, row: Row) -> Row:
         """An event's data as the export's `events` shows it."""
         return row

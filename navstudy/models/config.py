@@ -1,6 +1,6 @@
 """A study's design, as its TOML file states it. docs/studies.md describes every key."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
@@ -90,7 +90,7 @@ HEAR_CONDITIONS = [
 class StudyConfig(Section):
     slug: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,49}$")
     title: Name
-    kind: Literal["follow"] = "follow"
+    kind: Name = "follow"  # a key of navstudy.kinds.KINDS
     tasks: Name
     design: Annotated[Literal["between", "within"], Keyword] = "between"
     routes_per_participant: int = Field(default=6, ge=1, le=200)
@@ -109,6 +109,7 @@ class StudyConfig(Section):
     before: Questionnaire = []
     after: Questionnaire = []
     conditions: list[ConditionConfig] = Field(min_length=1, max_length=50)
+    settings: dict[str, Any] = {}  # the kind's own, as its model has checked them
     codes: Codes = Codes()
     recruitment: Recruitment = Recruitment()
 

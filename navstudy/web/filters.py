@@ -2,6 +2,10 @@ from django import template
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 
+from navstudy.kinds import Kind, kind_of
+from navstudy.models import Study, Trial
+from navstudy.services.trials.staging import stage_of
+
 register = template.Library()
 
 # Raw HTML is escaped and unsafe link schemes are dropped. Images are off because they would call other hosts.
@@ -16,6 +20,18 @@ def markdown(text: str) -> SafeString:
 @register.filter
 def markdown_line(text: str) -> SafeString:
     return mark_safe(_MARKDOWN.renderInline(text))
+
+
+@register.filter
+def kind(study: Study) -> Kind:
+    return kind_of(study.config)
+
+
+@register.filter
+def outcome(trial: Trial) -> str:
+    if trial.answered:
+        return stage_of(trial.stimulus_id).outcome(trial.progress)
+    return "Unfinished" if trial.progress else "Not begun"
 
 
 @register.filter

@@ -1,15 +1,16 @@
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from navstudy.kinds.base import Kind, Material
+from navstudy.kinds.base import Kind, Material, Page
 from navstudy.kinds.flags import FLAGS, walking_flags
 from navstudy.kinds.follow import export, stimuli
 from navstudy.kinds.follow.measures import SCORES
 from navstudy.kinds.follow.stage import FollowStage, FollowState
 from navstudy.kinds.questions import rating_columns, rating_measures, rating_values
 from navstudy.kinds.stage import Row
-from navstudy.models import Condition, Stimulus
-from navstudy.models.config import StudyConfig
+from navstudy.models import Condition, Stimulus, Study, Trial
+from navstudy.models.config import HEAR_CONDITIONS, StudyConfig
 from navstudy.statistics.measures import Measure
 
 
@@ -17,12 +18,16 @@ class Follow(Kind):
     name = "follow"
     stage = FollowStage
     state = FollowState
+    defaults = {"conditions": HEAR_CONDITIONS}
+    page = Page("speakers", "Speakers")
     shows_route = False
+    success = "goal reached"
     flags = {"failed_check": "Did not reach the goal of the check task"} | FLAGS
     event_columns = export.EVENT_COLUMNS
     details = [export.CORRECTIONS]
 
     def problems(self, config: StudyConfig, material: Material) -> Iterator[str]:
+        yield from super().problems(config, material)
         for condition, tasks in zip(config.conditions, material.sources, strict=True):
             yield from stimuli.highlight_problems(condition, tasks)
 
@@ -31,6 +36,10 @@ class Follow(Kind):
 
     def flag(self, trials: Sequence[Row]) -> Iterator[str]:
         return walking_flags(trials)
+
+    def successes(self, study: Study) -> Counter[int]:
+        reached = Trial.objects.filter(participant__study=study, stimulus__role=Stimulus.Role.ROUTE, success=True)
+        return Counter(reached.values_list("participant_id", flat=True))
 
     def columns(self, config: StudyConfig) -> dict[str, str]:
         return export.TRIAL_COLUMNS | rating_columns(config.questions)

@@ -145,6 +145,9 @@ class FollowStage(Stage[FollowProgress]):
             "corrections": sum(isinstance(choice, int) for choice in trial.progress["choices"].values()),
         }
 
+    def outcome(self, progress: Row) -> str:
+        return "Reached" if progress["at"] in self.at_goal else "Missed"
+
     def event_row(self, row: Row) -> Row:
         if row["kind"] == "choose":
             row["choice"], row["replacement"] = describe_choice(self.highlights[row["highlight"]], row["choice"])

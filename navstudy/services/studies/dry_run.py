@@ -11,6 +11,7 @@ from django.db import transaction
 
 from navcore.errors import InputError
 from navcore.tasks import Task
+from navstudy.kinds import kind_of
 from navstudy.models import Job, Participant, Stimulus, Study
 from navstudy.services import jobs
 from navstudy.services.studies import lifecycle, rehearsals
@@ -59,10 +60,7 @@ def dry_run(job: Job, follow: Follower) -> None:
 
 def _take_part(job: Job, people: Sequence[Participant], follow: Follower) -> None:
     """Practice and check tasks are walked exactly, so that everyone finishes."""
-    used = list(Stimulus.objects.filter(trials__participant__in=people, role=Stimulus.Role.ROUTE).distinct())
-    tasks = {stimulus.task_id: stage_of(stimulus.id).task for stimulus in used}
-    by_task = dict(zip(tasks, follow(list(tasks.values())), strict=True))
-    walks = {stimulus.id: by_task[stimulus.task_id] for stimulus in used}
+    walks = {} if kind_of(people[0].study.config).shows_route else _walks(people, follow)
     for done, participant in enumerate(people, 1):
         chance = random.Random(f"{participant.study.config.seed} {participant.slot}")
         with transaction.atomic():
@@ -74,6 +72,13 @@ def _take_part(job: Job, people: Sequence[Participant], follow: Follower) -> Non
                 (reply,) = record([Batch(participant.id, TAB, trial.number, events)])
                 if reply["type"] != "saved":
                     raise InputError(f"A simulated trial was refused: {reply.get('reason')}")
+
+
+def _walks(people: Sequence[Participant], follow: Follower) -> dict[int, Sequence[Sequence[str]]]:
+    used = list(Stimulus.objects.filter(trials__participant__in=people, role=Stimulus.Role.ROUTE).distinct())
+    tasks = {stimulus.task_id: stage_of(stimulus.id).task for stimulus in used}
+    by_task = dict(zip(tasks, follow(list(tasks.values())), strict=True))
+    return {stimulus.id: by_task[stimulus.task_id] for stimulus in used}
 
 
 def stop_anywhere(tasks: Sequence[Task]) -> list[list[Sequence[str]]]:

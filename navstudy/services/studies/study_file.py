@@ -10,8 +10,9 @@ from pydantic import ValidationError
 
 from navcore.errors import InputError, naming
 from navcore.formats.text import read_text
-from navstudy.models.config import HEAR_CONDITIONS, StudyConfig
-from navstudy.services.studies.setting_errors import in_plain_words
+from navstudy.kinds import KINDS
+from navstudy.models.config import StudyConfig
+from navstudy.services.studies.setting_errors import SettingsError, in_plain_words
 
 
 def read_study_file(path: Path) -> StudyConfig:
@@ -22,7 +23,7 @@ def read_study_file(path: Path) -> StudyConfig:
             raise InputError(f"is not valid TOML ({error})") from None
         values = _lower_keys(values)
         slug = values.get("slug", slugify(path.stem))
-        return parse_config({"slug": slug, "title": slug, "conditions": HEAR_CONDITIONS} | values)
+        return parse_config({"slug": slug, "title": slug} | values)
 
 
 def study_file_text(config: StudyConfig) -> str:
@@ -30,10 +31,28 @@ def study_file_text(config: StudyConfig) -> str:
 
 
 def parse_config(values: dict[str, Any]) -> StudyConfig:
+    """The kind supplies what is left out, and checks its own settings."""
+    kind = KINDS.get(str(values.get("kind", "follow")).strip().lower())
+    if kind is None:
+        raise SettingsError([(("kind",), f"must be one of {', '.join(KINDS)}")])
+    values = {**kind.defaults, **_first_source(values), **values, "kind": kind.name}
     try:
-        return StudyConfig.model_validate(values)
+        config = StudyConfig.model_validate(values)
     except ValidationError as invalid:
         raise in_plain_words(invalid) from None
+    try:
+        settings = kind.settings.model_validate(config.settings).model_dump(mode="json")
+    except ValidationError as invalid:
+        raise SettingsError([(("settings", *at), cause) for at, cause in in_plain_words(invalid).faults]) from None
+    return kind.completed(config.model_copy(update={"settings": settings}))
+
+
+def _first_source(values: dict[str, Any]) -> dict[str, Any]:
+    """A study whose conditions all name their tasks need name none itself."""
+    match values.get("conditions"):
+        case [{"tasks": str(first)}, *others] if all(isinstance(other, dict) and "tasks" in other for other in others):
+            return {"tasks": first}
+    return {}
 
 
 def _lower_keys(value: Any) -> Any:
