@@ -5,6 +5,8 @@ from typing import Any
 from navcore.highlights import MAX_HIGHLIGHTS, choose_highlights
 from navcore.spans import Span
 
+VIEWS = "views"  # the evidence of a model that was shown the route's pictures
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -19,5 +21,27 @@ class Verdict:
     reasons: tuple[Mapping[str, Any], ...] | None = None  # {start, end, candidates: [{text, pex}], chosen} for a span
     reasons_reviewed: bool = False
 
-    def highlights(self, instruction: str, threshold: float | None = None, cap: int = MAX_HIGHLIGHTS) -> list[Span]:
-        return choose_highlights(instruction, self.spans, self.threshold if threshold is None else threshold, cap)
+    def highlights(
+        self, instruction: str, threshold: float | None = None, cap: int = MAX_HIGHLIGHTS, *, merge: bool = True
+    ) -> list[Span]:
+        """A clause is joined into one highlight if all of its phrases are flagged. That can be known only of our
+        detector, which scores every phrase and names its evidence; other sources list the spans that they doubt."""
+        merge = merge and self.evidence not in ("", VIEWS)
+        return choose_highlights(instruction, self.spans, self._or_own(threshold), cap, merge=merge)
+
+    def flagged(self, threshold: float | None = None) -> list[Span]:
+        return [span for span in self.spans if span.probability >= self._or_own(threshold)]
+
+    def unexplained(self, threshold: float | None = None) -> list[Span]:
+        """The flagged spans for which no reason has been worded."""
+        worded = {(entry["start"], entry["end"]) for entry in self.reasons or ()}
+        return [span for span in self.flagged(threshold) if (span.start, span.end) not in worded]
+
+    def reason(self, highlight: Span, threshold: float | None = None) -> str | None:
+        """A highlight that covers a whole clause takes the first reason that was chosen for a flagged phrase in it."""
+        chosen = {(entry["start"], entry["end"]): entry["chosen"] for entry in self.reasons or ()}
+        inside = (span for span in self.flagged(threshold) if highlight.start <= span.start < span.end <= highlight.end)
+        return next(filter(None, (chosen.get((span.start, span.end)) for span in inside)), None)
+
+    def _or_own(self, threshold: float | None) -> float:
+        return self.threshold if threshold is None else threshold

@@ -70,8 +70,10 @@ def _display(condition: Condition) -> str:
         text += " with highlights"
     else:
         source = "gold labels" if settings.highlights == GOLD else f"“{settings.highlights}”"
-        if settings.highlights == DETECTOR and (detector := condition.detector):
-            source = f"the detector (version {detector['version']}, threshold {detector['threshold']:.3g})"
+        if detector := condition.detector:
+            version = f"version {detector['version']}, " if detector["version"] else ""
+            source = "the detector" if settings.highlights == DETECTOR else source
+            source += f" ({version}threshold {detector['threshold']:.3g})"
         text += f" with at most {_count(settings.max_highlights, 'highlight')} from {source}"
     if settings.suggestions:
         text += " and suggested corrections"

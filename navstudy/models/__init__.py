@@ -6,7 +6,7 @@ from navstudy.models.participants import Participant
 from navstudy.models.payments import Bonus, Credential, Payment
 from navstudy.models.scenes import Scene
 from navstudy.models.studies import Condition, Stimulus, Study
-from navstudy.models.tasks import Task, TaskSet
+from navstudy.models.tasks import Task, TaskSet, TaskSetUse, Verdict
 from navstudy.models.trials import Trial
 
 __all__ = [
@@ -24,5 +24,7 @@ __all__ = [
     "Study",
     "Task",
     "TaskSet",
+    "TaskSetUse",
     "Trial",
+    "Verdict",
 ]

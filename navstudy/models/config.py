@@ -40,8 +40,10 @@ class ConditionConfig(Section):
     def _is_coherent(self) -> Self:
         if self.suggestions and self.highlights == NO_HIGHLIGHTS:
             raise ValueError("suggestions open from highlights, so they need a source of highlights")
-        if (self.threshold is not None or self.reasons) and self.highlights != DETECTOR:
-            raise ValueError("a threshold and reasons apply only to the detector's highlights")
+        if self.threshold is not None and self.highlights in (NO_HIGHLIGHTS, GOLD):
+            raise ValueError("a threshold applies only to a source that gives probabilities, such as the detector")
+        if self.reasons and self.highlights != DETECTOR:
+            raise ValueError("reasons apply only to the detector's highlights")
         return self
 
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 from django.conf import settings
 from django.db import models
 
-from navstudy.models.tasks import Task
+from navstudy.models.tasks import Task, TaskSet
 
 if TYPE_CHECKING:
     from navstudy.models.config import ConditionConfig, StudyConfig
@@ -38,13 +38,18 @@ class Study(models.Model):
 
         return StudyConfig.model_validate(self.stored_config)
 
+    @property
+    def task_sets(self) -> dict[str, TaskSet]:
+        """By the names that its config gives them. A draft's set may have been deleted, and is then missing."""
+        return {use.name: use.task_set for use in self.task_set_uses.select_related("task_set")}
+
 
 class Condition(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="conditions")
     number = models.PositiveSmallIntegerField()  # its place in the study's config
     name = models.CharField(max_length=100)
     ready = models.BooleanField(default=False)  # its stimuli exist
-    detector = models.JSONField(null=True)  # {version, threshold, evidence} behind its highlights
+    detector = models.JSONField(null=True)  # the {source, version, threshold, evidence, model} behind its highlights
 
     class Meta:
         ordering = ["number"]

@@ -1,32 +1,30 @@
 from dataclasses import replace
 
-from navcore.errors import InputError
+from django.db import transaction
+
+from navcore.errors import some_of
+from navcore.verdicts import Verdict
 from navstudy.models import Job
 from navstudy.services import jobs
 from navstudy.services.scenes.store import StoredScenes
-from navstudy.services.tasks.annotation import store_detections, tasks_to_annotate
-from navstudy.services.tasks.task_sets import SCENE_CONTENT, core_task, dump_spans
+from navstudy.services.studies.lifecycle import thaw_drafts_using
+from navstudy.services.tasks import sources
+from navstudy.services.tasks.annotation import tasks_to_annotate
+from navstudy.services.tasks.task_sets import SCENE_CONTENT, core_task
 from navstudy.worker.models import load_detector, reporter, require_models
 
 
 def annotate(job: Job) -> str:
     """Run the detector on the job's tasks. Returns a remark on any that it could not judge."""
     require_models("The detector")
-    jobs.report(job, stage="Loading the detector and CLIP (a 600 MB download the first time)")
-    detector = load_detector()
+    jobs.report(job, stage="Loading the detector and its image encoder (a large download the first time)")
+    model, detector = {sources.FINGERPRINT: sources.detector_fingerprint()}, load_detector()
     rows = list(tasks_to_annotate(job).select_related("scene").defer(*SCENE_CONTENT))
     tasks = [replace(core_task(row), gold=None) for row in rows]
     results = detector.annotate(tasks, StoredScenes(with_panoramas=True), progress=reporter(job))
-    failed = [result for result in results if result.error]
-    if failed and len(failed) == len(results):
-        raise InputError(f"The detector could judge none of the tasks. {failed[0].instr_id}: {failed[0].error}")
-    model = {"version": detector.version, "threshold": detector.threshold}
-    store_detections(
-        (row.id, model | {"evidence": result.evidence, "spans": dump_spans(result.spans), "error": result.error})
-        for row, result in zip(rows, results, strict=True)
-    )
-    if failed:
-        return (
-            f"{len(failed)} tasks could not be judged and show no highlights. {failed[0].instr_id}: {failed[0].error}"
-        )
-    return ""
+    verdicts = [Verdict(r.spans, detector.threshold, detector.version, r.evidence, r.error, model) for r in results]
+    with transaction.atomic():
+        if sources.store_verdicts(sources.DETECTOR, zip(rows, verdicts, strict=True)) and job.task_set:
+            thaw_drafts_using(job.task_set, lambda condition: condition.highlights == sources.DETECTOR)
+    failed = {result.instr_id: result.error for result in results if result.error}
+    return f"The detector could not judge {some_of(list(failed))}: {next(iter(failed.values()))}" if failed else ""

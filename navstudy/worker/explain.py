@@ -6,7 +6,7 @@ from navstudy.models import Job
 from navstudy.services import jobs
 from navstudy.services.scenes.store import StoredScenes
 from navstudy.services.tasks import reasons
-from navstudy.services.tasks.task_sets import SCENE_CONTENT, core_task
+from navstudy.services.tasks.task_sets import core_task
 from navstudy.worker.models import load_detector, reporter, require_models
 
 
@@ -17,9 +17,8 @@ def explain(job: Job) -> str:
     jobs.report(job, stage="Loading the language model")
     from speaker.pex.reasons import explain_spans
 
-    unexplained = job.task_set.tasks.filter(detection__isnull=False, reasons__isnull=True)
-    rows = list(unexplained.select_related("scene").defer(*SCENE_CONTENT))
-    spans = [reasons.flagged_spans(row) for row in rows]
+    unworded = reasons.unworded(job.task_set)
+    rows, spans = [row for row, _ in unworded], [own for _, own in unworded]
     found = explain_spans(
         [replace(core_task(row), gold=None) for row in rows],
         spans,

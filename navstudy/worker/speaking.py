@@ -11,7 +11,7 @@ from navstudy.services.export import Selection
 from navstudy.services.scenes.store import StoredScenes
 from navstudy.services.studies.dry_run import dry_run, stop_anywhere
 from navstudy.services.tasks import generation
-from navstudy.services.tasks.task_sets import SCENE_CONTENT, core_task, core_tasks
+from navstudy.services.tasks.task_sets import SCENE_CONTENT, core_task
 from navstudy.worker.models import EMBEDDINGS, has_models, reporter, require_models
 
 WALKS_FOR_A_DRY_RUN = 10
@@ -22,9 +22,9 @@ def generate(job: Job) -> str:
     from speaker.api import rerank, sample_routes, speak
 
     order, scenes = generation.Order(**job.arguments), StoredScenes(with_panoramas=True)
-    human = generation.human_instructions(order)
+    human = generation.human_instructions(order, job.owner)
     if order.candidates:
-        candidates = core_tasks(Task.objects.filter(task_set__name=order.candidates))
+        candidates = generation.tasks_named(order.candidates, job.owner)
     else:
         routes = human or sample_routes(scenes[order.scene], order.count, order.seed)
         model = settings.SPEAKER_MODEL if order.speaker == "trained" else None

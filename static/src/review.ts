@@ -1,6 +1,6 @@
 import { byId, element } from "./dom";
 import type { Viewpoint } from "./protocol";
-import { type Candidate, SpanEditor } from "./researcher/spans";
+import { type Phrase, SpanEditor } from "./researcher/spans";
 import { pageData, Tour } from "./researcher/tour";
 import { floorBearing } from "./viewer/geometry";
 
@@ -10,12 +10,13 @@ interface Review {
   route: number[];
   heading: number;
   places: (string | null)[];
-  spans: Candidate[];
+  /** Absent on the page that edits the text. */
+  spans?: Phrase[];
 }
 
 const { instruction, scene, route, heading, places, spans } = pageData<Review>();
 const tour = new Tour(scene);
-new SpanEditor(instruction, spans);
+if (spans) new SpanEditor(instruction, spans);
 
 /** Each step faces the way that a walker arrives, which is what left and right in the instruction refer to. */
 const buttons = route.map((at, step) => {

@@ -121,11 +121,11 @@ def test_the_quota_can_grow_but_never_unevenly_or_below_who_has_joined(owner):
 
 
 def test_the_pre_launch_check_names_a_panorama_that_has_gone_from_the_disk(tmp_path):
-    config, folder = make_draft().config, settings.PANORAMA_ROOT / Scene.objects.get(name="grid").panoramas["at-2-1"][0]
-    assert launch_problems(config) == []
+    draft, folder = make_draft(), settings.PANORAMA_ROOT / Scene.objects.get(name="grid").panoramas["at-2-1"][0]
+    assert launch_problems(draft) == []
     shutil.move(folder, tmp_path / "away")
     try:
-        assert "viewpoint at-2-1 in scene grid is missing" in launch_problems(config)[0]
+        assert "viewpoint at-2-1 in scene grid is missing" in launch_problems(draft)[0]
     finally:
         shutil.move(tmp_path / "away", folder)
 

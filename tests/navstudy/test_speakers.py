@@ -1,16 +1,19 @@
 import random
+from dataclasses import replace
 
 import pytest
 
 from navcore.errors import InputError
 from navcore.spans import Span
+from navcore.verdicts import Verdict
 from navstudy.analysis import analyze
 from navstudy.analysis.speakers import Instruction, agreement, capability_gaps, followed_routes
 from navstudy.kinds.follow.export import CORRECTIONS
 from navstudy.models import Job, Task, TaskSet
 from navstudy.services.export import Selection
 from navstudy.services.export.trials import detail_rows
-from navstudy.services.tasks import annotation, generation, reasons
+from navstudy.services.studies import lifecycle
+from navstudy.services.tasks import generation, reasons, sources
 from navstudy.services.tasks.task_sets import core_tasks
 from navstudy.web.participant.state import current_state
 from tests.support.factories import (
@@ -18,6 +21,7 @@ from tests.support.factories import (
     TURN,
     complete,
     join,
+    make_draft,
     make_researcher,
     make_study,
     make_tasks,
@@ -90,8 +94,9 @@ def test_generated_sets_hold_the_first_the_best_and_every_candidate_and_people_f
 def explained():
     """A task with one flagged span and two candidate reasons that await review."""
     task, span = Task.objects.get(task_set__name=make_tasks(ROUTES[:1])), Span(TURN, TURN + 9, ("turn right",), 0.9)
-    verdict = {"version": "v", "threshold": 0.5, "evidence": "labels", "spans": [span.to_json()], "error": None}
-    annotation.store_detections([(task.id, verdict)])
+    unsure = Span(0, 4, ("Run",), 0.3)
+    current = {sources.FINGERPRINT: sources.detector_fingerprint()}
+    sources.store_verdicts("detector", [(task, Verdict((unsure, span), 0.5, "v", "labels", model=current))])
     reasons.store_candidates(task, [span], [[("The route turns right here.", 2.0), ("It bends the other way.", 1.0)]])
     task.refresh_from_db()
     return task
@@ -123,8 +128,24 @@ def test_a_reason_is_shown_only_after_review_and_opening_it_is_logged_and_analys
 
 def test_reasons_outlive_a_rerun_of_the_same_detector_but_not_a_new_one(explained):
     for version, kept in (("v", True), ("w", False)):
-        annotation.store_detections([(explained.id, explained.detection | {"version": version})])
-        assert (Task.objects.get(id=explained.id).reasons is not None) is kept
+        again = replace(explained.judged["detector"], version=version, reasons=None)
+        sources.store_verdicts("detector", [(explained, again)])
+        assert (explained.verdicts.get().reasons is not None) is kept
+
+
+def test_reasons_follow_the_conditions_threshold(explained):
+    task_set, key = explained.task_set, f"{explained.id}-{TURN}"
+    reasons.approve(task_set, {key: "It bends the other way."})
+    assert reasons.unworded(task_set) == []
+    draft = make_draft(tasks=task_set.name, conditions=[WITH_REASONS | {"threshold": 0.2}])
+    with pytest.raises(InputError, match="await review"):
+        lifecycle.launch(draft)
+    ((task, spans),) = reasons.unworded(task_set)
+    assert [span.text(task.instruction) for span in spans] == ["Walk"]
+    reasons.store_candidates(task, spans, [[("Nobody walks here.", 1.0)]])
+    reasons.approve(task_set, {key: "It bends the other way.", f"{task.id}-0": "Nobody walks here."})
+    shown = lifecycle.launch(draft).conditions.get().stimuli.get()
+    assert shown.reasons == ["Nobody walks here.", "It bends the other way."]
 
 
 def test_the_form_offers_every_audience_that_the_speaker_has():

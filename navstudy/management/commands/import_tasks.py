@@ -5,11 +5,11 @@ from typing import Any
 from navcore.errors import naming
 from navcore.formats.tasks import read_tasks
 from navstudy.management import base
-from navstudy.services.tasks.task_sets import import_tasks
+from navstudy.services.tasks.task_sets import checked_name, import_report, import_tasks, is_taken
 
 
 class Command(base.Command):
-    help = "Import tasks in navstudy's format, R2R, FGR2R, REVERIE, RxR or HEAR's. Their scenes must be imported first."
+    help = "Import tasks from CSV, a workbook, or JSON as navstudy, R2R, REVERIE, RxR or HEAR write it."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)
@@ -18,7 +18,6 @@ class Command(base.Command):
     def run(self, **options: Any) -> None:
         tasks = read_tasks(options["file"])
         with naming(options["file"]):
+            repeated = is_taken(checked_name(options["name"]), None)
             task_set = import_tasks(tasks, options["name"])
-        self.say(f"Imported {len(tasks):,} tasks as {task_set.name}.")
-        if sources := sorted({source for task in tasks for source in task.highlights}):
-            self.say(f"Their markup gives these sources of highlights: {', '.join(sources)}.")
+        self.say(import_report(tasks, task_set.name, repeated=repeated))

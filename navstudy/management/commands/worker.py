@@ -8,6 +8,7 @@ from typing import Any
 from celery.exceptions import SecurityWarning
 
 from navstudy.management import base
+from navstudy.services.tasks.sources import outdate_other_detectors
 
 
 class Command(base.Command):
@@ -25,6 +26,7 @@ class Command(base.Command):
 
         if options["short"]:
             return run_waiting(only_short=True)
+        outdate_other_detectors()
         os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
         warnings.filterwarnings("ignore", category=SecurityWarning)  # about running as root; messages are only JSON ids
         quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat", "--loglevel=ERROR"]

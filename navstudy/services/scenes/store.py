@@ -13,7 +13,7 @@ from navcore import scenes as core
 from navcore.errors import InputError, some_of
 from navcore.formats.labels import labels_as_json, labels_from_json
 from navcore.tiles import cut_all, stored_source
-from navstudy.models import Scene, Stimulus, Task
+from navstudy.models import Scene, Stimulus, Verdict
 
 Progress = Callable[[int, int], None]
 
@@ -135,5 +135,5 @@ def _store(scene: core.Scene, panoramas: dict[str, list[Any]]) -> Scene:
         )
     row.graph, row.panoramas, row.labels, row.revision = graph, panoramas, labels, row.revision + 1
     row.save()
-    Task.objects.filter(scene=row).update(detection=None, reasons=None, reasons_reviewed=False)  # new evidence
+    Verdict.objects.filter(task__scene=row, source="detector").delete()  # new evidence
     return row

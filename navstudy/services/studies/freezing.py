@@ -8,7 +8,7 @@ from navstudy.services.studies.preflight import material_of, study_tasks
 def freeze_conditions(study: Study) -> bool:
     """Make the stimuli of each condition that lacks them and can have them. Says whether all are now ready."""
     config = study.config
-    material, all_ready = material_of(config, study_tasks(config)), True
+    material, all_ready = material_of(config, study_tasks(study)), True
     for condition in study.conditions.filter(ready=False):
         stimuli = kind_of(config).stimuli(condition, config, material)
         if stimuli is None:

@@ -21,5 +21,5 @@ def identical_conditions(study: Study) -> list[list[str]]:
 
 
 def _content(study: Study, source: str) -> frozenset[str]:
-    tasks = Task.objects.filter(task_set__name=source)
+    tasks = Task.objects.filter(task_set=study.task_sets.get(source))
     return frozenset(map(repr, tasks.values_list("scene", "path", "heading", "instruction", "gold")))

@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from navcore.errors import InputError
-from navstudy.models import Condition, Credential, Decision, Job, Participant, Study, TaskSet
+from navstudy.models import Condition, Credential, Decision, Job, Participant, Study, TaskSet, TaskSetUse
 from navstudy.models.config import Codes, ConditionConfig, Recruitment, StudyConfig
 from navstudy.models.participants import new_code
 from navstudy.services import jobs
@@ -17,8 +17,8 @@ from navstudy.services.studies import rehearsals
 from navstudy.services.studies.freezing import freeze_conditions
 from navstudy.services.studies.preflight import launch_problems, quota_problems, task_set_names
 from navstudy.services.studies.setting_errors import SettingsError
+from navstudy.services.tasks.access import usable_task_sets
 from navstudy.services.tasks.annotation import lacks_verdicts, start_annotation
-from navstudy.services.tasks.task_sets import task_sets_for
 
 Status = Study.Status
 CHANGES = {
@@ -44,12 +44,6 @@ def study_named(slug: str) -> Study:
         return study
     known = ", ".join(Study.objects.filter(earlier_design_of=None).order_by("-id").values_list("slug", flat=True)[:20])
     raise InputError(f"there is no study named {slug}" + (f"; there are: {known}" if known else ""))
-
-
-def usable_task_sets(user: User | None, source: Study | None = None) -> list[str]:
-    """Sharing a study shares its tasks, with those who edit or clone it."""
-    names = set(task_sets_for(user).values_list("name", flat=True))
-    return sorted(names.union(task_set_names(source.config) if source else []))
 
 
 @transaction.atomic
@@ -92,7 +86,7 @@ def prepare(study: Study) -> bool:
     study = locked(study)
     if not study.conditions.filter(ready=False).exists():
         return True
-    if problems := launch_problems(study.config):
+    if problems := launch_problems(study):
         raise InputError("; ".join(problems[:5]))
     ready = freeze_conditions(study)
     if not ready:
@@ -115,25 +109,33 @@ def thaw_drafts_using(task_set: TaskSet, shown_by: Callable[[ConditionConfig], b
 
     `shown_by` picks the conditions to which the change makes a difference, if it is not all of them.
     """
-    for draft in Study.objects.select_for_update().filter(status=Status.DRAFT).order_by("id"):
+    names = dict(task_set.uses.values_list("study", "name"))
+    for draft in Study.objects.select_for_update().filter(id__in=names, status=Status.DRAFT).order_by("id"):
         config = draft.config
         used = [config.source(c) for c in config.conditions if shown_by(c)] if shown_by else task_set_names(config)
-        if task_set.name in used and draft.conditions.filter(ready=True).exists():
+        if names[draft.id] in used and draft.conditions.filter(ready=True).exists():
             rehearsals.set_aside(draft)
             thaw(draft)
 
 
 @transaction.atomic
 def detector_finished(study: Study) -> None:
-    """If the detector failed, the study opens with its other conditions, and the missing ones keep their slots."""
+    """If the detector failed, the study opens with its other conditions, and the missing ones keep their slots.
+
+    If it ran but its verdicts cannot be shown, as when it could not judge a task, the launch stops.
+    """
     study = locked(study)
     if study.jobs.filter(kind=Job.Kind.ANNOTATE, status__in=jobs.PENDING).exists():
         return  # workers finish one at a time under the lock, so the last of them gets past here
     if not study.jobs.filter(kind=Job.Kind.ANNOTATE, status=Job.Status.FAILED).exists() and lacks_verdicts(study):
         start_annotation(study)  # the draft was given other tasks while the detector ran
         return
-    if study.conditions.filter(ready=False).exists() and not launch_problems(study.config):
-        freeze_conditions(study)
+    if study.conditions.filter(ready=False).exists():
+        if not (problems := launch_problems(study)):
+            freeze_conditions(study)
+        elif study.status == Status.PREPARING:
+            Study.objects.filter(id=study.id).update(status=Status.DRAFT, launched_at=None)
+            Decision.objects.create(study=study, action="The launch stopped", reason="; ".join(problems[:5]))
     Study.objects.filter(id=study.id, status=Status.PREPARING).update(status=Status.OPEN)
 
 
@@ -195,10 +197,13 @@ def _locked_draft(study: Study) -> Study:
     return study
 
 
-def _save_draft(study: Study, config: StudyConfig, usable: list[str]) -> Study:
+def _save_draft(study: Study, config: StudyConfig, usable: dict[str, TaskSet]) -> Study:
     if unknown := [name for name in task_set_names(config) if name not in usable]:
+        if meant := [name for name in usable if name.startswith(f"{unknown[0]} (")]:
+            raise InputError(f"there is no task set of yours named {unknown[0]}; write {' or '.join(meant)}")
         raise InputError(f"there is no task set named {unknown[0]}; import it first")
-    changed = study.id is None or not rehearsals.same_trials(study.config, config)
+    sets = {name: usable[name] for name in task_set_names(config)}
+    changed = study.id is None or not rehearsals.same_trials(study.config, config) or sets != study.task_sets
     if study.id and changed:
         rehearsals.set_aside(study)
     study.config = config.model_copy(update={"codes": _filled(config.codes)})
@@ -210,6 +215,8 @@ def _save_draft(study: Study, config: StudyConfig, usable: list[str]) -> Study:
         taken = f"a study with the slug {config.slug} already exists"
         raise SettingsError([(("slug",), "another study has this name")], taken) from None
     if changed:
+        study.task_set_uses.all().delete()
+        TaskSetUse.objects.bulk_create(TaskSetUse(study=study, name=name, task_set=sets[name]) for name in sets)
         thaw(study)
     return study
 

@@ -6,8 +6,9 @@ from django.conf import settings
 
 from navstudy.kinds import kind_of
 from navstudy.kinds.base import Material
-from navstudy.models import Scene, Task
+from navstudy.models import Scene, Study, Task
 from navstudy.models.config import StudyConfig
+from navstudy.services.tasks.sources import with_verdicts
 
 
 def task_set_names(config: StudyConfig) -> list[str]:
@@ -15,9 +16,10 @@ def task_set_names(config: StudyConfig) -> list[str]:
     return list(dict.fromkeys(filter(None, names)))
 
 
-def study_tasks(config: StudyConfig) -> dict[str, list[Task]]:
-    """The tasks of each set that the study names; none for a set that does not exist."""
-    return {name: list(Task.objects.filter(task_set__name=name)) for name in task_set_names(config)}
+def study_tasks(study: Study) -> dict[str, list[Task]]:
+    """The tasks of each set that the study names, with their verdicts; none for a set that has been deleted."""
+    sets = {name: with_verdicts(found.tasks.all(), current_only=True) for name, found in study.task_sets.items()}
+    return {name: sets.get(name, []) for name in task_set_names(study.config)}
 
 
 def material_of(config: StudyConfig, sets: dict[str, list[Task]]) -> Material:
@@ -25,10 +27,10 @@ def material_of(config: StudyConfig, sets: dict[str, list[Task]]) -> Material:
     return Material([sets[config.source(condition)] for condition in config.conditions], practice, checks)
 
 
-def launch_problems(config: StudyConfig) -> list[str]:
-    sets = study_tasks(config)
+def launch_problems(study: Study) -> list[str]:
+    config, sets = study.config, study_tasks(study)
     if unknown := [name for name, tasks in sets.items() if not tasks]:
-        return [f"there is no task set named {name}; import it first" for name in unknown]
+        return [f"task set {name} has been deleted or is empty; choose another under Design" for name in unknown]
     scene_ids = {task.scene_id for tasks in sets.values() for task in tasks}
     problems = list(_image_problems(scene_ids))
     problems += _route_problems(config, sets)

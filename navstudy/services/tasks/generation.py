@@ -11,6 +11,7 @@ from navcore import tasks as core
 from navcore.errors import InputError
 from navstudy.models import Job, Task, TaskSet
 from navstudy.services import jobs
+from navstudy.services.tasks.access import usable_task_sets
 from navstudy.services.tasks.annotation import start_annotation
 from navstudy.services.tasks.task_sets import core_tasks, import_tasks
 
@@ -31,17 +32,25 @@ class Order:
 
 
 def start_generation(order: Order, owner: User) -> None:
-    if taken := TaskSet.objects.filter(name__in=[f"{order.name} {kind}" for kind in KINDS]).first():
-        raise InputError(f"A task set is already named {taken.name}.")
+    if taken := TaskSet.objects.filter(owner=owner, name__in=[f"{order.name} {kind}" for kind in KINDS]).first():
+        raise InputError(f"You already have a task set named {taken.name}.")
     if bool(order.scene) == bool(order.human or order.candidates):
         raise InputError("Either sample routes in a scene, or take them from a task set.")
-    jobs.enqueue(Job.Kind.GENERATE, owner=owner, arguments=asdict(order))
+    jobs.enqueue(Job.Kind.GENERATE, owner=owner, arguments=asdict(order), expected_seconds=10 + 2 * order.count)
 
 
-def human_instructions(order: Order) -> list[core.Task]:
+def tasks_named(name: str, owner: User | None) -> list[core.Task]:
+    """The tasks of a set that an order names; none if it names none."""
+    usable = usable_task_sets(owner)
+    if name and name not in usable:
+        raise InputError(f"The task set {name} has been renamed or deleted.")
+    return core_tasks(usable[name].tasks.all()) if name else []
+
+
+def human_instructions(order: Order, owner: User | None = None) -> list[core.Task]:
     """The first for each route. Its path_id is made unique, since that is what groups a route's candidates."""
     firsts: dict[tuple, core.Task] = {}
-    for task in core_tasks(Task.objects.filter(task_set__name=order.human)):
+    for task in tasks_named(order.human, owner):
         firsts.setdefault((task.scan, task.path), task)
     tasks = list(firsts.values())[: None if order.candidates else order.count]
     distinct = len({task.path_id for task in tasks}) == len(tasks)
@@ -49,7 +58,7 @@ def human_instructions(order: Order) -> list[core.Task]:
 
 
 def renamed(task: core.Task, name: str) -> core.Task:
-    """A task that is no other's fellow candidate."""
+    """With a path_id of its own, so that it is not ranked against other instructions for its route."""
     return replace(task, instr_id=name, path_id=name)
 
 
@@ -59,7 +68,10 @@ def with_human(candidates: Sequence[core.Task], human: Sequence[core.Task]) -> l
     matched = [(task, path_ids[task.scan, task.path]) for task in human if (task.scan, task.path) in path_ids]
     if human and not matched:
         raise InputError("None of the human-written instructions is for a route of the candidates.")
-    return [*candidates, *(replace(task, instr_id=f"{path_id}_human", path_id=path_id) for task, path_id in matched)]
+    return [
+        *candidates,
+        *(replace(task, instr_id=f"{path_id}_human", path_id=path_id) for task, path_id in matched if task.instruction),
+    ]
 
 
 @transaction.atomic
@@ -73,14 +85,15 @@ def store(job: Job, tasks: Sequence[core.Task], scores: Sequence[float], speaker
         "pragmatic": [max(numbers, key=lambda number: scores[number]) for numbers in by_route.values()],
         "candidates": list(range(len(tasks))),
     }
+    scored = [
+        replace(
+            task, listener_score=float(score), origin=Task.Origin.SPEAKER if number < speakers else Task.Origin.HUMAN
+        )
+        for number, (task, score) in enumerate(zip(tasks, scores, strict=True))
+    ]
     made = {}
     for kind, numbers in chosen.items():
-        task_set = import_tasks([tasks[number] for number in numbers], f"{order.name} {kind}", job.owner)
-        rows = list(task_set.tasks.all())
-        for row, number in zip(rows, numbers, strict=True):
-            row.origin = Task.Origin.SPEAKER if number < speakers else Task.Origin.HUMAN
-            row.listener_score = scores[number]
-        Task.objects.bulk_update(rows, ["origin", "listener_score"], batch_size=200)
+        task_set = import_tasks([scored[number] for number in numbers], f"{order.name} {kind}", job.owner)
         if order.annotate and kind != "candidates":
             start_annotation(task_set)
         made[kind] = task_set.id

@@ -1,24 +1,22 @@
 """Task sets in the database."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import QuerySet
 
 from navcore import tasks as core
-from navcore.errors import InputError
+from navcore.errors import InputError, some_of
 from navcore.spans import Span
-from navstudy.models import Task, TaskSet
+from navstudy.models import Task, TaskSet, Verdict
 from navstudy.services.scenes.store import StoredScenes
+from navstudy.services.tasks.sources import with_verdicts
 
-
-def task_sets_for(user: User | None) -> QuerySet[TaskSet]:
-    """No user means a command, which can use every set."""
-    if user is None or user.is_superuser:
-        return TaskSet.objects.all()
-    return TaskSet.objects.filter(Q(owner=user) | Q(owner=None))
+SCENE_CONTENT = ("scene__graph", "scene__panoramas", "scene__labels")
+AS_THEY_ARE = ("instr_id", "path_id", "heading", "instruction", "language", "tags", "object_id", "origin")
 
 
 def task_problems(tasks: Iterable[core.Task]) -> list[str]:
@@ -29,61 +27,96 @@ def task_problems(tasks: Iterable[core.Task]) -> list[str]:
             if task.scan not in scenes:
                 raise InputError(f"scene {task.scan} has not been imported; run import_scenes first")
             core.check_route(task, scenes)
-            if not task.instruction.strip():
-                raise InputError("the instruction is empty")
         except InputError as error:
             problems.append(f"task {task.instr_id}: {error}")
     return problems
 
 
-@transaction.atomic
-def import_tasks(tasks: Sequence[core.Task], name: str, owner: User | None = None) -> TaskSet:
-    """Store all of the tasks or none. Importing the same tasks under the same name again changes nothing."""
+def checked_name(name: str) -> str:
     name = name.strip()
     if not 0 < len(name) <= 100 or not name.isprintable():
         raise InputError("a task set's name is 1 to 100 printable characters")
+    return name
+
+
+def is_taken(name: str, owner: User | None) -> bool:
+    return TaskSet.objects.filter(name=name.strip(), owner=owner).exists()
+
+
+@transaction.atomic
+def import_tasks(tasks: Sequence[core.Task], name: str, owner: User | None = None) -> TaskSet:
+    """Store all of the tasks or none. Importing the same tasks under the same name again changes nothing."""
+    name = checked_name(name)
     if problems := task_problems(tasks):
         raise InputError(problems[0] + (f" (and {len(problems) - 1:,} more tasks)" if len(problems) > 1 else ""))
-    task_set, created = TaskSet.objects.get_or_create(name=name, defaults={"owner": owner})
+    task_set, created = TaskSet.objects.get_or_create(name=name, owner=owner)
     if created:
-        scenes = StoredScenes()
-        Task.objects.bulk_create((_row(task, task_set, scenes.id_of(task.scan)) for task in tasks), batch_size=2000)
-    elif task_set not in task_sets_for(owner) or core_tasks(task_set.tasks.all()) != list(tasks):
+        add_tasks(task_set, tasks)
+    elif not _same(whole_tasks(task_set), tasks):
         raise InputError(f"a different task set is already named {name}; choose another name")
     return task_set
+
+
+def add_tasks(task_set: TaskSet, tasks: Sequence[core.Task]) -> list[Task]:
+    """The caller has checked their routes, and that their ids are new to the set."""
+    scenes = StoredScenes()
+    rows = Task.objects.bulk_create([_row(t, task_set, scenes.id_of(t.scan)) for t in tasks], batch_size=2000)
+    pairs = zip(rows, tasks, strict=True)
+    verdicts = (Verdict.of(row.id, *named) for row, task in pairs for named in task.verdicts.items())
+    Verdict.objects.bulk_create(verdicts, batch_size=2000)
+    return rows
+
+
+def import_report(tasks: Sequence[core.Task], name: str, *, repeated: bool) -> str:
+    """What an import did, with all that the researcher might not expect of the file."""
+    if repeated:
+        return f"Nothing changed: {name} already holds these tasks."
+    lines = [f"Imported {len(tasks):,} task{'s' * (len(tasks) != 1)} as {name}."]
+    if labelled := sum(task.gold is not None for task in tasks):
+        lines.append(f"With gold labels: {labelled:,}.")
+    listed = {
+        "Sources of highlights": sorted({source for task in tasks for source in (*task.highlights, *task.verdicts)}),
+        "Kept as tags": sorted({tag for task in tasks for tag in task.tags}),
+        "Without an instruction, for people or a speaker to describe": [
+            task.instr_id for task in tasks if not task.instruction.strip()
+        ],
+        "Practice or check tasks of their study": [
+            task.instr_id for task in tasks if task.tags.get("role") in ("practice", "check")
+        ],
+    }
+    lines += [f"{what}: {some_of(names)}." for what, names in listed.items() if names]
+    if any(task.object_id for task in tasks):
+        lines.append("Studies score these by the success radius, not by REVERIE's rule that the object is visible.")
+    return " ".join(lines)
 
 
 @transaction.atomic
 def copy_task_set(task_set: TaskSet, name: str, owner: User) -> TaskSet:
     """With its labels and all that models have said of it."""
-    if TaskSet.objects.filter(name=name.strip()).exists():
-        raise InputError(f"a task set is already named {name}; choose another name")
-    copy = import_tasks(core_tasks(task_set.tasks.all()), name, owner)
-    original = task_set.tasks.filter(instr_id=OuterRef("instr_id"))
-    carried = ("detection", "reasons", "reasons_reviewed", "origin", "listener_score")
-    copy.tasks.update(**{field: Subquery(original.values(field)) for field in carried})
-    return copy
+    if is_taken(checked_name(name), owner):
+        raise InputError(f"you already have a task set named {name}; choose another name")
+    return import_tasks(whole_tasks(task_set), name, owner)
+
+
+def whole_tasks(task_set: TaskSet) -> list[core.Task]:
+    """With their verdicts."""
+    rows = with_verdicts(task_set.tasks.select_related("scene").defer(*SCENE_CONTENT))
+    return [replace(core_task(row), verdicts=row.judged) for row in rows]
 
 
 def core_tasks(rows: QuerySet[Task]) -> list[core.Task]:
     return [core_task(row) for row in rows.select_related("scene").defer(*SCENE_CONTENT)]
 
 
-SCENE_CONTENT = ("scene__graph", "scene__panoramas", "scene__labels")
-
-
 def core_task(row: Task) -> core.Task:
     return core.Task(
-        instr_id=row.instr_id,
-        path_id=row.path_id,
+        **{name: getattr(row, name) for name in AS_THEY_ARE},
         scan=row.scene.name,
         path=tuple(row.path),
-        heading=row.heading,
-        instruction=row.instruction,
-        language=row.language,
         spans=None if row.spans is None else tuple((start, end) for start, end in row.spans),
         gold=None if row.gold is None else load_spans(row.gold),
         highlights={source: load_spans(spans) for source, spans in row.highlights.items()},
+        listener_score=row.listener_score,
     )
 
 
@@ -97,15 +130,20 @@ def dump_spans(spans: Iterable[Span]) -> list[dict[str, Any]]:
 
 def _row(task: core.Task, task_set: TaskSet, scene_id: int) -> Task:
     return Task(
+        **{name: getattr(task, name) for name in AS_THEY_ARE},
         task_set=task_set,
-        instr_id=task.instr_id,
-        path_id=task.path_id,
         scene_id=scene_id,
         path=task.path,
-        heading=task.heading,
-        instruction=task.instruction,
-        language=task.language,
         spans=task.spans,
         gold=None if task.gold is None else dump_spans(task.gold),
         highlights={source: dump_spans(spans) for source, spans in task.highlights.items()},
+        listener_score=task.listener_score,
+    )
+
+
+def _same(stored: Sequence[core.Task], given: Sequence[core.Task]) -> bool:
+    """Verdicts that models have added since make no difference."""
+    return len(stored) == len(given) and all(
+        replace(old, verdicts={name: old.verdicts.get(name) for name in new.verdicts}) == new  # type: ignore[misc]
+        for old, new in zip(stored, given, strict=True)
     )

@@ -9,7 +9,6 @@ from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
 
 from navstudy.models import Scene, Study
-from navstudy.services.studies.preflight import task_set_names
 from navstudy.web.participant.cookies import token_in
 
 IMAGE_PATH = r"panoramas/(?P<folder>[0-9a-f]{20})/(?P<name>preview|[0-5]-[0-3]-[0-3])\.webp\Z"
@@ -41,5 +40,5 @@ def image(request: HttpRequest, folder: str, name: str) -> HttpResponse:
 @lru_cache(maxsize=32)
 def _folders(study: Study) -> frozenset[str]:
     """Someone is enrolled, so the study is launched and its scenes are frozen."""
-    scenes = Scene.objects.filter(id__in=Scene.objects.filter(tasks__task_set__name__in=task_set_names(study.config)))
+    scenes = Scene.objects.filter(id__in=Scene.objects.filter(tasks__task_set__uses__study=study))
     return frozenset(folder for stored in scenes.values_list("panoramas", flat=True) for folder, _ in stored.values())

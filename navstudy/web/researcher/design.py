@@ -15,7 +15,7 @@ from navstudy.models import Study
 from navstudy.models.config import HEAR_CONDITIONS, ConditionConfig, Recruitment, StudyConfig
 from navstudy.services.studies import lifecycle
 from navstudy.services.studies.study_file import read_study_file, study_file_text
-from navstudy.services.tasks.task_sets import task_sets_for
+from navstudy.services.tasks.access import usable_task_sets
 from navstudy.web.researcher.access import researcher, study_view
 from navstudy.web.researcher.conflicts import Conflict, base_token, check_unchanged
 from navstudy.web.researcher.study_form import DesignForms
@@ -53,7 +53,7 @@ def choose(request: HttpRequest) -> HttpResponse:
             return redirect("study", lifecycle.create_study(config, researcher(request)).slug)
         except InputError as error:
             messages.error(request, str(error))
-    context = {"templates": TEMPLATES, "has_tasks": bool(lifecycle.usable_task_sets(researcher(request)))}
+    context = {"templates": TEMPLATES, "has_tasks": bool(usable_task_sets(researcher(request)))}
     return render(request, "researcher/new_study.html", context)
 
 
@@ -61,8 +61,8 @@ def from_template(request: HttpRequest, template: str) -> HttpResponse:
     """With `set` in the address, there is one condition for each task set that it names."""
     user = researcher(request)
     values = TEMPLATES[template]["values"]
-    wanted = [pk for pk in request.GET.getlist("set") if pk.isdecimal() and len(pk) < 19]
-    sets = [each.name for each in task_sets_for(user).filter(id__in=wanted).order_by("id")[:50]]
+    names = {str(task_set.id): name for name, task_set in usable_task_sets(user).items()}
+    sets = [names[pk] for pk in dict.fromkeys(request.GET.getlist("set")) if pk in names][:50]
     if sets:
         values = values | {
             "conditions": [values["conditions"][0].model_copy(update={"name": s, "tasks": s}) for s in sets]
@@ -89,7 +89,7 @@ def edit(request: HttpRequest, study: Study) -> HttpResponse:
     user = researcher(request)
     if study.status != Study.Status.DRAFT:
         if request.method == "POST":
-            forms = DesignForms(request.POST, {}, lifecycle.usable_task_sets(user, study))
+            forms = DesignForms(request.POST, {}, usable_task_sets(user, study))
             forms.error = "This study was launched while you were editing. Your changes can be saved as a new study."
             return _page(request, "Clone a study", forms, study, action=reverse("clone", args=[study.slug]))
         return render(request, "researcher/frozen.html", {"study": study, "text": study_file_text(study.config)})
@@ -104,7 +104,7 @@ def edit(request: HttpRequest, study: Study) -> HttpResponse:
     try:
         return _form(request, "", stored, study, save, base=request.POST.get("base") or base_token(stored))
     except Conflict as conflict:
-        forms = DesignForms(None, conflict.merged, lifecycle.usable_task_sets(user, study))
+        forms = DesignForms(None, conflict.merged, usable_task_sets(user, study))
         return _page(
             request, "", forms, study, conflict=conflict, base=base_token(study.config.model_dump(mode="json"))
         )
@@ -124,7 +124,7 @@ def _form(
     save: Callable[[StudyConfig], Study],
     **context: object,
 ) -> HttpResponse:
-    forms = DesignForms(request.POST or None, initial, lifecycle.usable_task_sets(researcher(request), source))
+    forms = DesignForms(request.POST or None, initial, usable_task_sets(researcher(request), source))
     if request.method == "POST":
         try:
             return redirect("study", save(forms.config()).slug)

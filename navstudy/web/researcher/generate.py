@@ -4,8 +4,8 @@ from django.shortcuts import redirect, render
 
 from navcore.errors import InputError
 from navstudy.models import Job, Scene
-from navstudy.services.studies.lifecycle import usable_task_sets
 from navstudy.services.tasks import generation
+from navstudy.services.tasks.access import usable_task_sets
 from navstudy.web.researcher.access import researcher
 from navstudy.web.researcher.study_form import offer
 

@@ -8,6 +8,7 @@ from navstudy.recruitment import platform_of
 from navstudy.services import jobs
 from navstudy.services.export import Selection, zip_export
 from navstudy.services.studies import lifecycle
+from navstudy.services.studies.coverage import coverage_by_condition
 from navstudy.services.studies.identical import identical_conditions
 from navstudy.services.studies.preflight import launch_problems
 from navstudy.services.studies.rehearsals import with_dry_run
@@ -43,7 +44,9 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         "conditions": [(condition, trials.get(condition.id, 0)) for condition in study.conditions.all()],
         "tally": tally_of(study),
         "trials": sum(trials.values()),
-        "problems": launch_problems(study.config) if study.status == Study.Status.DRAFT else [],
+        "problems": launch_problems(study) if study.conditions.filter(ready=False) or not study.launched_at else [],
+        "coverage": {} if study.launched_at else coverage_by_condition(study),
+        "task_sets": study.task_sets,
         "detector_job": detector_job,
         "dry_run_job": study.jobs.filter(kind=Job.Kind.DRY_RUN).last(),
         "rehearsed": rehearsed,

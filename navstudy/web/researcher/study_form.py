@@ -9,11 +9,12 @@ from django.http import QueryDict
 from django.utils.text import capfirst
 
 from navcore.errors import InputError
-from navstudy.models import Task
+from navstudy.models import TaskSet
 from navstudy.models.config import DETECTOR, GOLD, NO_HIGHLIGHTS, Codes, StudyConfig
 from navstudy.recruitment import PLATFORMS
 from navstudy.services.studies.setting_errors import SettingsError
 from navstudy.services.studies.study_file import parse_config
+from navstudy.services.tasks.sources import source_names
 
 MARKED = "Some fields need attention; they are marked below."
 
@@ -130,7 +131,7 @@ def kept_rows(rows: forms.BaseFormSet) -> list[forms.BaseForm]:
 
 
 class DesignForms:
-    def __init__(self, data: QueryDict | None, initial: Mapping[str, Any], task_sets: list[str]) -> None:
+    def __init__(self, data: QueryDict | None, initial: Mapping[str, Any], task_sets: Mapping[str, TaskSet]) -> None:
         def part(make: Any, name: str) -> Any:
             """A form that was sent stands alone, since the draft may have changed since it was filled in."""
             return make(data, prefix=name) if data else make(initial=initial[name], prefix=name)
@@ -143,8 +144,7 @@ class DesignForms:
         self.new_condition = self.conditions.empty_form
         self.error = ""
         sets = [(name, name) for name in task_sets]
-        marked = Task.objects.filter(task_set__name__in=task_sets).exclude(highlights={})
-        imported = sorted({source for spans in marked.values_list("highlights", flat=True) for source in spans})
+        imported = [name for name in source_names(task_sets.values()) if name != DETECTOR]
         sources = [(NO_HIGHLIGHTS, "None"), (DETECTOR, "Detector"), (GOLD, "Gold labels"), *((s, s) for s in imported)]
         offer(
             self.study,

@@ -1,32 +1,62 @@
 import { byId, element } from "../dom";
 
-export interface Candidate {
+/** A phrase that a source has scored. */
+export interface Phrase {
   start: number;
   end: number;
-  wrong: boolean;
   probability: number | null;
   suggestions: string[];
-  /** The corrections; an empty one deletes the words. */
+}
+
+interface Candidate extends Phrase {
+  wrong: boolean;
+  /** An empty one deletes the words. */
   chosen: string[];
 }
 
-/** The editor of a task's gold labels. Offsets are code points, so the text is kept as an array of them. */
+const DELETE_IN_WORDS = "(delete)";
+
+/**
+ * The editor of a task's gold labels, which it keeps in the form's field `gold`, as a task file has them.
+ * Offsets are code points, so the text is kept as an array of them.
+ */
 export class SpanEditor {
   private readonly characters: string[];
   private readonly text = byId("instruction");
+  private readonly field = byId<HTMLInputElement>("gold");
+  private readonly spans: Candidate[];
 
-  constructor(
-    instruction: string,
-    private readonly spans: Candidate[],
-  ) {
+  constructor(instruction: string, phrases: Phrase[]) {
     this.characters = [...instruction];
-    for (const span of spans) if (span.wrong) this.markWrong(span);
+    this.spans = phrases.map((phrase) => ({ ...phrase, wrong: false, chosen: phrase.suggestions.slice(0, 1) }));
     const add = byId<HTMLButtonElement>("add-span");
     document.addEventListener("selectionchange", () => (add.disabled = !this.selection()));
     add.onmousedown = (event) => event.preventDefault(); // keeps the selection
     add.onclick = () => this.addSelection();
-    byId("review").onsubmit = (event) => this.submit(event);
+    this.field.form!.onsubmit = (event) => this.submit(event);
+    this.field.form!.addEventListener("restored", () => this.load());
+    this.load();
+  }
+
+  private load(): void {
+    const gold = JSON.parse(this.field.value) as { start: number; end: number; corrections: string[] }[];
+    for (const span of this.spans) span.wrong = false;
+    for (const { start, end, corrections } of gold) this.markAt(start, end).chosen = corrections;
     this.render();
+  }
+
+  private store(): void {
+    const gold = this.spans.filter((span) => span.wrong);
+    this.field.value = JSON.stringify(gold.map(({ start, end, chosen }) => ({ start, end, corrections: chosen })));
+    this.field.dispatchEvent(new Event("input", { bubbles: true }));
+  }
+
+  private markAt(start: number, end: number): Candidate {
+    let span = this.spans.find((other) => other.start === start && other.end === end);
+    if (!span) this.spans.push((span = { start, end, wrong: true, probability: null, suggestions: [], chosen: [] }));
+    this.spans.sort((a, b) => a.start - b.start);
+    this.markWrong(span);
+    return span;
   }
 
   private words(start: number, end?: number): string {
@@ -53,10 +83,8 @@ export class SpanEditor {
   private addSelection(): void {
     const place = this.selection();
     if (!place) return;
-    let span = this.spans.find(({ start, end }) => start === place.start && end === place.end);
-    if (!span) this.spans.push((span = { ...place, wrong: true, probability: null, suggestions: [], chosen: [] }));
-    this.spans.sort((a, b) => a.start - b.start);
-    this.markWrong(span);
+    const span = this.markAt(place.start, place.end);
+    this.store();
     this.render();
     byId(`correction-${this.spans.indexOf(span)}`).focus();
   }
@@ -80,6 +108,7 @@ export class SpanEditor {
     wrong.onchange = () => {
       if (wrong.checked) this.markWrong(span);
       else span.wrong = false;
+      this.store();
       this.render();
       byId(wrong.id).focus();
     };
@@ -103,19 +132,20 @@ export class SpanEditor {
       placeholder: "Correction",
     });
     const remove = element("input", { type: "checkbox", "aria-label": `Delete ${words}` });
-    correction.value = span.chosen.filter(Boolean).join(" | ");
-    remove.checked = span.chosen.includes("");
+    correction.disabled = remove.checked = span.chosen.length === 1 && !span.chosen[0];
+    correction.value = remove.checked ? "" : span.chosen.map((text) => text || DELETE_IN_WORDS).join(" | ");
     correction.oninput = remove.onchange = () => {
-      const typed = correction.value.split("|").map((part) => part.trim());
-      span.chosen = [...typed.filter(Boolean), ...(remove.checked ? [""] : [])];
+      const typed = correction.value.split("|").flatMap((part) => part.trim() || []);
+      correction.disabled = remove.checked;
+      span.chosen = remove.checked ? [""] : typed.map((text) => (text === DELETE_IN_WORDS ? "" : text));
+      this.store();
     };
     row.append(correction, offered, element("label", {}, remove, "Delete"));
     return row;
   }
 
   private submit(event: Event): void {
-    const gold = this.spans.filter((span) => span.wrong);
-    const bare = gold.find((span) => !span.chosen.length);
+    const bare = this.spans.find((span) => span.wrong && !span.chosen.length);
     if (bare) {
       event.preventDefault();
       Object.assign(byId("problem"), {
@@ -123,8 +153,5 @@ export class SpanEditor {
         textContent: `“${this.words(bare.start, bare.end)}” needs a correction, or to be deleted.`,
       });
     }
-    byId<HTMLInputElement>("gold").value = JSON.stringify(
-      gold.map(({ start, end, chosen }) => ({ start, end, corrections: chosen })),
-    );
   }
 }
