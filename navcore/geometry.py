@@ -7,6 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from navcore.errors import InputError
 
+EARTH_RADIUS = 6_371_000.0
+
 
 def wrap(angle: float) -> float:
     """The same angle in [-π, π): negative is a turn to the left."""
@@ -34,6 +36,12 @@ def camera_angles(rotation: ArrayLike) -> tuple[float, float, float]:
     heading, elevation = bearing((0, 0, 0), forward)
     level_right, level_down, _ = camera_rotation(heading, elevation).T
     return heading, elevation, math.atan2(right @ level_down, right @ level_right)
+
+
+def metres_from_degrees(places: NDArray[np.float64]) -> NDArray[np.float64]:
+    """For rows of longitude and latitude, the metres east and north of the first."""
+    east, north = np.radians((places - places[0] + 180) % 360 - 180).T * EARTH_RADIUS
+    return np.column_stack([east * math.cos(math.radians(places[0, 1])), north])
 
 
 def checked_heading(heading: float) -> float:

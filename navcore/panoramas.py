@@ -47,6 +47,17 @@ class Panorama:
         steps = ((np.arange(size, dtype=np.float32) + 0.5) * (2 / size) - 1) * math.tan(fov / 2)
         turn = (self.rotation.T @ camera).astype(np.float32)
         x, y, z = (right * steps + (down * steps + forward)[:, None] for right, down, forward in turn)
+        return self._towards(x, y, z)
+
+    def unrolled(self, width: int) -> Pixels:
+        """A level equirectangular picture whose centre is heading 0."""
+        headings = ((np.arange(width, dtype=np.float32) + 0.5) / width - 0.5) * math.tau
+        elevations = (0.25 - (np.arange(width // 2, dtype=np.float32)[:, None] + 0.5) / width) * math.tau
+        east, north, up = np.sin(headings), np.cos(headings), np.tan(elevations)
+        x, y, z = (a * east + b * north + c * up for a, b, c in self.rotation.T.astype(np.float32))
+        return self._towards(x, y, z)
+
+    def _towards(self, x: NDArray, y: NDArray, z: NDArray) -> Pixels:
         columns, rows = self._on_cube(x, y, z) if self.is_cube else self._on_sphere(x, y, z)
         return np.asarray(cv2.remap(self.pixels, columns, rows, cv2.INTER_CUBIC, borderMode=cv2.BORDER_WRAP), np.uint8)
 

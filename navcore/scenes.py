@@ -50,6 +50,7 @@ class Scene:
     panoramas: Mapping[str, PanoramaSource] = field(default_factory=dict)
     labels: Mapping[str, Labels] = field(default_factory=dict)
     rings: Mapping[tuple[str, str], Ring] = field(default_factory=dict)  # by (viewpoint, neighbour)
+    scale_known: bool = True  # False while its metres are only a guess, as for a tour
     excluded: frozenset[str] = frozenset()  # viewpoints that the file lists and marks as no part of the graph
     notes: list[str] = field(default_factory=list)  # for the user: what the files held and the scene leaves out
 

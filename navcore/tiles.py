@@ -58,16 +58,21 @@ def cut_tiles(source: PanoramaSource, root: Path) -> tuple[str, int]:
 
 def cut_all(sources: Sequence[PanoramaSource], root: Path) -> Iterator[tuple[str, int] | InputError]:
     """`cut_tiles` for each, on as many cores as memory allows. A bad photo gives the error that names it."""
+    try:
+        yield from in_processes(partial(cut_tiles, root=root), sources, 250_000_000 + decoding_memory(sources))
+    except OSError as error:
+        raise InputError(f"{root}: cannot be written ({error.strerror or error})") from None
+
+
+def decoding_memory(sources: Sequence[PanoramaSource]) -> int:
+    """The bytes that the largest of these takes while it is decoded."""
     pixels = 0
     for source in sources:
         if source.layout == "equirectangular":
             with suppress(InputError), opened(source.files[0]) as image:
                 # libwebp decodes into buffers of its own, which Pillow then copies.
                 pixels = max(pixels, image.width * image.height * (3 if image.format == "WEBP" else 1))
-    try:
-        yield from in_processes(partial(cut_tiles, root=root), sources, 250_000_000 + 6 * pixels)
-    except OSError as error:
-        raise InputError(f"{root}: cannot be written ({error.strerror or error})") from None
+    return 6 * pixels
 
 
 def tile_names(grid: int) -> list[str]:

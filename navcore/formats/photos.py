@@ -2,26 +2,28 @@
 
 import math
 import re
+from collections.abc import Container
+from itertools import count
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from navcore.errors import InputError, naming, some_of
 from navcore.formats.columns import Column, find_columns, spellings
 from navcore.formats.paths import path_within
 from navcore.formats.records import brief, name_field
 from navcore.formats.table import read_table
-from navcore.formats.tags import Tags, read_tags
-from navcore.geometry import camera_rotation, checked_heading
-from navcore.images import LAYOUTS, Crop, ImageFile, PanoramaSource
+from navcore.formats.tags import Tags, read_tags, tagged_photo
+from navcore.geometry import camera_rotation, checked_heading, metres_from_degrees
+from navcore.images import LAYOUTS, PHOTO_SUFFIXES, Crop, ImageFile, PanoramaSource
 from navcore.scenes import CAMERA_HEIGHT, Labels, Ring, Scene
 
 TABLE_NAME = "viewpoints.csv"
 TABLE_NAMES = (TABLE_NAME, "viewpoints.xlsx")
 REQUIRED = (("viewpoint",), ("x", "longitude"), ("y", "latitude"), ("links",))
 UNIT_NAMES = {"mm": "millimetres", "cm": "centimetres", "in": "inches", "ft": "feet"}
-EARTH_RADIUS = 6_371_000.0
+MAX_PHOTOS = 500
+USUAL_LINK, MAX_CLIMB, MAX_HEIGHT = (0.05, 40), 30, 4  # in a table that states no unit
 
 Row = dict[str, str]
 Columns = dict[str, Column]
@@ -56,7 +58,9 @@ def read_photos(table: Path) -> Scene:
         for name, (line, row), others in zip(names, rows, links, strict=True):
             if len(rows) > 1 and not others and row[columns["links"].key] != name:
                 raise InputError(f"line {line}: viewpoint {name} is linked to no other")
-        positions = _from_degrees(np.array(places)) if "longitude" in columns else np.array(places)
+        positions = np.array(places)
+        if "longitude" in columns:
+            positions[:, :2] = metres_from_degrees(np.degrees(positions[:, :2]))
         near = tuple(tuple(sorted(others)) for others in links)
         scene = Scene(table.resolve().parent.name, tuple(names), positions, tuple(heights), near, panoramas, labels)
         scene.rings = {(at, to): ring for (at, to), ring in rings.items() if index[to] in links[index[at]]}
@@ -64,6 +68,28 @@ def read_photos(table: Path) -> Scene:
         if ignored := [key for key in rows[0][1] if key not in {column.key for column in columns.values()}]:
             scene.notes.append(f"{table}: ignored the columns {some_of(ignored, 50)}")
         return scene
+
+
+def photos_in(folder: Path, taken: Container[str] = ()) -> dict[str, PanoramaSource]:
+    """The photos in a folder and those below it, each under a viewpoint's name that is made from its own."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: is not a folder")
+    files = sorted(path for path in folder.rglob("*") if path.suffix.lower() in PHOTO_SUFFIXES and path.is_file())
+    files = [path for path in files if not any(p.startswith((".", "__MACOSX")) for p in path.relative_to(folder).parts)]
+    if not 0 < len(files) <= MAX_PHOTOS:
+        raise InputError(f"{folder}: holds {len(files):,} JPEG, PNG, WebP or TIFF photos; give from 1 to {MAX_PHOTOS}")
+    photos: dict[str, PanoramaSource] = {}
+    for path in files:
+        stem = re.sub(r"[^\w.-]+", "_", path.stem).lstrip("-")[:100] or "photo"
+        names = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
+        photos[next(name for name in names if name not in photos and name not in taken)] = tagged_photo(ImageFile(path))
+    return photos
+
+
+def looks_like_metres(scene: Scene) -> bool:
+    """Whether a table of this scene is read without its columns stating their unit."""
+    usual, climb = _steps(scene)
+    return USUAL_LINK[0] < usual < USUAL_LINK[1] and climb <= MAX_CLIMB and max(scene.heights) <= MAX_HEIGHT
 
 
 def _used_columns(row: Row) -> Columns:
@@ -88,15 +114,9 @@ def _place(columns: Columns, row: Row) -> list[float]:
     return place
 
 
-def _from_degrees(places: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Metres east and north of the first viewpoint."""
-    east = ((places[:, 0] - places[0, 0] + math.pi) % math.tau - math.pi) * math.cos(places[0, 1])
-    return np.column_stack([east * EARTH_RADIUS, (places[:, 1] - places[0, 1]) * EARTH_RADIUS, places[:, 2]])
-
-
 def _height(column: Column, row: Row) -> float:
     height = column.number(row)
-    if column.unit is None and height > 4:
+    if column.unit is None and height > MAX_HEIGHT:
         unit = "mm" if height > 400 else "cm" if height > 80 else "in" if height > 8 else "ft"
         raise InputError(
             f"a camera {height:g} m above the floor is unlikely. If the table is in {UNIT_NAMES[unit]}, name the "
@@ -105,26 +125,31 @@ def _height(column: Column, row: Row) -> float:
     return height
 
 
-def _check_units(scene: Scene, columns: Columns) -> None:
-    """Success is measured in metres, so a table that states no unit must look like metres."""
+def _steps(scene: Scene) -> tuple[float, float]:
+    """How far the usual link goes on the map, and how far the steepest climbs."""
     pairs = np.array([(at, to) for at, near in enumerate(scene.links) for to in near], dtype=int).reshape(-1, 2)
     steps = np.abs(scene.positions[pairs[:, 0]] - scene.positions[pairs[:, 1]])
     across = np.hypot(steps[:, 0], steps[:, 1])
-    if "x" in columns and columns["x"].unit is None and columns["y"].unit is None and across.any():
-        usual = float(np.median(across[across > 0]))
-        if not 0.05 < usual < 40:
-            unit = "mm" if usual > 800 else "cm"
-            likely = (
-                "longitude and latitude. If so, name the columns longitude and latitude"
-                if usual < 1
-                else f"{UNIT_NAMES[unit]}. If so, name the columns x ({unit}) and y ({unit})"
-            )
-            apart = np.format_float_positional(usual, precision=2, fractional=False, trim="-")
-            raise InputError(
-                f"linked viewpoints would be about {apart} m apart, so x and y are probably {likely}; "
-                "if they are metres, name them x (m) and y (m)"
-            )
-    if "z" in columns and columns["z"].unit is None and (climb := steps[:, 2].max(initial=0)) > 30:
+    return float(np.median(across[across > 0])) if across.any() else 1.0, float(steps[:, 2].max(initial=0))
+
+
+def _check_units(scene: Scene, columns: Columns) -> None:
+    """Success is measured in metres, so a table that states no unit must look like metres."""
+    usual, climb = _steps(scene)
+    unstated = "x" in columns and columns["x"].unit is None and columns["y"].unit is None
+    if unstated and not USUAL_LINK[0] < usual < USUAL_LINK[1]:
+        unit = "mm" if usual > 800 else "cm"
+        likely = (
+            "longitude and latitude. If so, name the columns longitude and latitude"
+            if usual < 1
+            else f"{UNIT_NAMES[unit]}. If so, name the columns x ({unit}) and y ({unit})"
+        )
+        apart = np.format_float_positional(usual, precision=2, fractional=False, trim="-")
+        raise InputError(
+            f"linked viewpoints would be about {apart} m apart, so x and y are probably {likely}; "
+            "if they are metres, name them x (m) and y (m)"
+        )
+    if "z" in columns and columns["z"].unit is None and climb > MAX_CLIMB:
         raise InputError(f"one link climbs {climb:,.0f} m. Name the column z (cm) or z (mm), or z (m) if that is so")
 
 

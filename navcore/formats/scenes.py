@@ -6,12 +6,16 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from navcore.errors import InputError, some_of
 from navcore.formats.labels import KEYS, LABELS_NAME, LabelsFile, merge_labels, read_labels
 from navcore.formats.matterport import GRAPH_SUFFIX, SKYBOX_FOLDER, read_matterport
 from navcore.formats.photos import TABLE_NAME, TABLE_NAMES, read_photos
 from navcore.scenes import Labels, Scene
+
+if TYPE_CHECKING:
+    from navcore.formats.tours import Tour
 
 MAX_DEPTH = 6
 
@@ -27,11 +31,14 @@ class SceneFolder(Mapping[str, Scene]):
         self._scenes: dict[str, Scene] = {}
         if not self.root.is_dir():
             raise InputError(f"{root}: is not a folder")
+        self._scripts: list[Path] = []
         self._search()
+        self._tours = {} if self._graphs else self._find_tours()
+        self._graphs |= self._tours
         self.without_graphs = sorted(self._skyboxes.keys() - self._graphs.keys())  # scans that have only images
         if not self._graphs:
             raise InputError(
-                self.where_graphs_go() or f"{root}: holds no <scan>{GRAPH_SUFFIX} graph and no {TABLE_NAME}"
+                self.where_graphs_go() or f"{root}: holds no <scan>{GRAPH_SUFFIX} graph, no {TABLE_NAME} and no tour"
             )
         self._labels = [read_labels(Path(f)) for f in ([labels] if isinstance(labels, Path | str) else labels or [])]
         for file in self._labels:
@@ -51,7 +58,10 @@ class SceneFolder(Mapping[str, Scene]):
         if name not in self._scenes:
             graph = self._graphs[name]
             own_photos = not graph.name.lower().endswith(GRAPH_SUFFIX)
-            scene = read_photos(graph) if own_photos else read_matterport(graph, self._skyboxes[name])
+            if tour := self.tour(name):
+                scene = tour.scene(name)
+            else:
+                scene = read_photos(graph) if own_photos else read_matterport(graph, self._skyboxes[name])
             files = [(file, name) for file in self._labels]
             if own_photos and graph.with_name(LABELS_NAME).is_file():
                 own = read_labels(graph.with_name(LABELS_NAME))
@@ -63,6 +73,14 @@ class SceneFolder(Mapping[str, Scene]):
                 logging.getLogger(__name__).warning(note)
             self._scenes[name] = scene
         return self._scenes[name]
+
+    def tour(self, name: str) -> "Tour | None":
+        """The tour from which this scene is made, if it is one."""
+        if name not in self._tours:
+            return None
+        from navcore.formats.tours import read_tour
+
+        return read_tour(self._tours[name], self.root)
 
     def __contains__(self, name: object) -> bool:
         return name in self._graphs
@@ -82,11 +100,26 @@ class SceneFolder(Mapping[str, Scene]):
                     self._skyboxes[here.absolute().name].append(here / name)
                 elif lower.endswith(GRAPH_SUFFIX) and not name.startswith("."):
                     self._add(name[: -len(GRAPH_SUFFIX)], here / name)
+                elif lower.endswith((".json", ".js")):
+                    self._scripts.append(here / name)
             if tables := [name for wanted in TABLE_NAMES for name in files if name.lower() == wanted]:
                 self._add(here.resolve().name, here / tables[0])
             deep = len(here.relative_to(self.root).parts) >= MAX_DEPTH
             skipped = (".", "__MACOSX", "matterport_", "undistorted_")
             folders[:] = [] if deep else sorted(f for f in folders if not f.startswith(skipped))
+
+    def _find_tours(self) -> dict[str, Path]:
+        """A lone tour takes the name of the folder, and several take their files' names or else their own folders'."""
+        from navcore.formats.tours import is_tour  # its solver is slow to import
+
+        tours = [path for path in self._scripts if is_tour(path)]
+        if len(tours) == 1:
+            return {self.root.resolve().name: tours[0]}
+        if len(named := {path.stem: path for path in tours}) == len(tours):
+            return named
+        places = (path.relative_to(self.root).with_suffix("").parts for path in tours)
+        names = ("-".join(part for part in parts if part not in ("app-files", "data")) for parts in places)
+        return dict(zip(names, tours, strict=True))
 
     def _add(self, name: str, graph: Path) -> None:
         """Datasets each ship the same graphs. Equal tables are not copies, since their photos may differ."""

@@ -20,6 +20,7 @@ CROP_TAGS = (
 
 @dataclass(frozen=True)
 class Tags:
+    heading: float = 0.0  # by the compass
     pitch: float = 0.0
     roll: float = 0.0
     crop: Crop | None = None
@@ -35,8 +36,8 @@ def read_tags(file: ImageFile) -> Tags:
     # A tag is an element or an attribute, as its writer pleases.
     found = re.findall(rb"GPano:(\w+)\s*(?:>|=\s*[\"'])\s*([-+]?\d{1,9}(?:\.\d*)?(?:[eE]-\d+)?)", xmp)
     tags = {name.decode(): float(value) for name, value in found}
-    pitch, roll = (math.radians(tags.get(f"Pose{angle}Degrees", 0)) for angle in ("Pitch", "Roll"))
-    return Tags(pitch, roll, _crop(tags, width / height))
+    heading, pitch, roll = (math.radians(tags.get(f"Pose{name}Degrees", 0)) for name in ("Heading", "Pitch", "Roll"))
+    return Tags(heading, pitch, roll, _crop(tags, width / height))
 
 
 def tagged_photo(file: ImageFile, heading: float = 0.0) -> PanoramaSource:
