@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator
 
+from navstudy.analysis.planned import counted
 from navstudy.analysis.results import Analysis
+from navstudy.kinds import kind_of
+from navstudy.kinds.follow.measures import FIRST_CHECK
 from navstudy.models import Condition, Study
 from navstudy.models.config import DETECTOR, GOLD, NO_HIGHLIGHTS
 from navstudy.statistics.inference import ALPHA
@@ -11,32 +14,38 @@ from navstudy.statistics.inference import ALPHA
 def methods_paragraph(analysis: Analysis) -> str:
     if not analysis.counts.trials:
         return ""
-    return " ".join([*_sample(analysis), *_procedure(analysis), *_statistics(analysis)])
+    return " ".join([*_sample(analysis), *_procedure(analysis), *_statistics(analysis), *_plan(analysis)])
 
 
 def _sample(analysis: Analysis) -> Iterator[str]:
     counts, study = analysis.counts, analysis.study
     if analysis.simulated:
         yield "These results are from a dry run with simulated participants, not from people."
-    elif study.imported:
+    elif not study.logged:
         yield "The trials were collected elsewhere, and their walks were scored again."
-    elif study.status != Study.Status.CLOSED:
+        if rescored := study.origin.get("rescored"):
+            yield f"In {counted(len(rescored), 'trial')} the walk did not give the published scores, and we used ours."
+    elif study.status_of_results != Study.Status.CLOSED:
         yield "The study had not been closed when this analysis was made."
     each = " to ".join(map(str, sorted({counts.fewest_trials_each, counts.most_trials_each})))
     yield (
-        f"We analysed {_count(counts.trials, 'trial')} from {_count(counts.participants, 'participant')}"
-        f"{f' ({each} each)' if counts.participants > 1 else ''} on {_count(counts.routes, 'route')}."
+        f"We analysed {counted(counts.trials, 'trial')} from {counted(counts.participants, 'participant')}"
+        f"{f' ({each} each)' if counts.participants > 1 else ''} on {counted(counts.routes, 'route')}."
     )
     if counts.unfinished:
-        unfinished = _count(counts.unfinished, "participant")
+        unfinished = counted(counts.unfinished, "participant")
         yield f"This includes the scored trials of {unfinished} who had not completed the study."
     if counts.excluded:
-        yield f"We excluded {_count(counts.excluded, 'other participant')}."
+        causes = "; ".join(f"{cause.lower()}, {count:,}" for cause, count in analysis.flow.excluded.items())
+        yield f"We excluded {counted(counts.excluded, 'other participant')} ({causes})."
 
 
 def _procedure(analysis: Analysis) -> Iterator[str]:
     study, config, counts = analysis.study, analysis.study.config, analysis.counts
-    if len(config.conditions) > 1 and study.imported:  # how they were assigned is not in the released trials
+    kind = kind_of(config)
+    if kind.method:
+        yield kind.method
+    if len(config.conditions) > 1 and not study.logged:  # how they were assigned is not in the released trials
         several = counts.in_several_conditions
         yield (
             f"Of these participants, {several:,} had trials in more than one condition."
@@ -48,13 +57,13 @@ def _procedure(analysis: Analysis) -> Iterator[str]:
         yield f"Conditions were assigned {order}, in seeded blocks designed to balance routes across conditions."
     for condition, result in zip(study.conditions.all(), analysis.conditions, strict=True):
         if result.n:
-            size = f"{_count(result.participants, 'participant')}, {_count(result.n, 'trial')}"
+            size = f"{counted(result.participants, 'participant')}, {counted(result.n, 'trial')}"
             yield f"Condition “{result.name}” ({size}) showed {_display(condition)}."
         else:
             yield f"Condition “{result.name}” had no scored trials."
     if config.practice:
-        attempts = _count(config.practice_attempts, "attempt")
-        yield f"The study began with practice, with {attempts} to reach the goal; practice was not analysed."
+        attempts = counted(config.practice_attempts, "attempt")
+        yield f"The study began with practice, with {attempts} to pass; practice was not analysed."
     if config.check_tasks:
         ending = ", and failing it ended the study for that participant" if config.end_on_failed_check else ""
         yield f"A check task among the routes was not analysed{ending}."
@@ -64,9 +73,11 @@ def _display(condition: Condition) -> str:
     settings, study = condition.config, condition.study
     several_sources = len(set(map(study.config.source, study.config.conditions))) > 1
     text = f"instructions from “{study.config.source(settings)}”" if several_sources else "instructions"
+    if (kind := kind_of(study.config)).shows_route:
+        return f"instructions from “{study.config.source(settings)}”" if kind.shows_text else "the routes alone"
     if settings.highlights == NO_HIGHLIGHTS:
         text += " without highlights"
-    elif study.imported:
+    elif not study.logged:
         text += " with highlights"
     else:
         source = "gold labels" if settings.highlights == GOLD else f"“{settings.highlights}”"
@@ -74,24 +85,29 @@ def _display(condition: Condition) -> str:
             version = f"version {detector['version']}, " if detector["version"] else ""
             source = "the detector" if settings.highlights == DETECTOR else source
             source += f" ({version}threshold {detector['threshold']:.3g})"
-        text += f" with at most {_count(settings.max_highlights, 'highlight')} from {source}"
+        text += f" with at most {counted(settings.max_highlights, 'highlight')} from {source}"
     if settings.suggestions:
         text += " and suggested corrections"
     if settings.reasons:
         text += ", with a one-sentence reason on request"
-    if study.imported:
+    if not study.logged:
         return text
     if not settings.goal_check:
         return f"{text}, and offered no goal check"
     limit = settings.goal_check_limit
-    return f"{text}, and allowed {_count(limit, 'goal check') + ' a trial' if limit else 'unlimited goal checks'}"
+    return f"{text}, and allowed {counted(limit, 'goal check') + ' a trial' if limit else 'unlimited goal checks'}"
 
 
 def _statistics(analysis: Analysis) -> Iterator[str]:
-    yield (
-        f"A trial succeeded if it ended less than {analysis.study.config.success_radius:g} m from the goal, by the "
-        "shortest path on the scene's graph."
-    )
+    study = analysis.study
+    if not kind_of(study.config).shows_route:
+        yield (
+            f"A trial succeeded if it ended less than {study.config.success_radius:g} m from the goal, by the "
+            "shortest path on the scene's graph."
+        )
+    if FIRST_CHECK in analysis.recorded:
+        first = "being that close at the first check" if study.logged else "success with at most one check"
+        yield f"Since goal checks let people search for the goal, we also report {first}."
     if any(estimate.low is not None for c in analysis.conditions for estimate in c.estimates.values()):
         yield (
             "We report means over trials with 95% intervals from a variance clustered by both participant and route: "
@@ -107,11 +123,23 @@ def _statistics(analysis: Analysis) -> Iterator[str]:
         tested = [contrast.measure for contrast in analysis.contrasts if contrast.p is not None]
         several = len(tested) > len(set(tested))
         yield (
-            "We adjusted p-values by Holm's method over the pairs within each measure, but not across measures."
+            "We adjusted p-values by Holm's method over the contrasts within each measure, but not across measures."
             if several
             else "We did not adjust p-values across measures."
         )
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def _plan(analysis: Analysis) -> Iterator[str]:
+    planned = analysis.planned
+    if planned is None:
+        yield "No analysis plan was fixed in advance, so all tests are exploratory."
+        return
+    measure = next(measure for measure in analysis.measures if measure.key == planned.measure)
+    pairs = ", ".join(f"“{one.condition}” against “{one.baseline}”" for one in planned.tests)
+    fixed = f" and its contrasts ({pairs}) were" if pairs else " was"
+    yield f"The primary measure ({measure.name}){fixed} fixed before launch."
+    if planned.equivalence:
+        margin = measure.write_amount(planned.equivalence[0].margin)
+        yield f"So was the smallest effect of interest, {margin}, for equivalence by two one-sided tests."
+    yield "All other analyses are exploratory."
+    yield from planned.departures

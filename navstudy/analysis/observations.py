@@ -12,13 +12,22 @@ from navstudy.statistics.observations import Observations
 from navstudy.statistics.sample import Sample
 
 TRIAL_FIELDS = ["id", "participant_id", "participant__status", "stimulus_id", "progress", "seconds", "checks", *METRICS]
-STIMULUS_FIELDS = ["id", "condition__number", "highlights", "reasons", "gold"]
-TASK_FIELDS = ["task__scene_id", "task__path", "task__instruction"]
+STIMULUS_FIELDS = ["id", "condition__number", "highlights", "reasons", "gold", "content"]
+TASK_FIELDS = [
+    "task__scene_id",
+    "task__path",
+    "task__instruction",
+    "task__path_id",
+    "task__scene__name",
+    "task__language",
+    "task__tags",
+]
 
 
-def observe(selection: Selection) -> Observations:
+def observe(selection: Selection, with_excluded: bool = False) -> Observations:
     config = selection.study.config
-    counted: list[Any] = list(selection.trials().counted().values(*TRIAL_FIELDS))
+    read = selection.answered() if with_excluded else selection.counted()
+    counted: list[Any] = list(read.values(*TRIAL_FIELDS))
     # Read after the trials, so that a running study cannot gain a trial whose stimulus is missing here.
     shown = Stimulus.objects.filter(id__in=selection.trials().order_by().values("stimulus_id"))
     stimuli: dict[int, Any] = {row["id"]: row for row in shown.values(*STIMULUS_FIELDS, *TASK_FIELDS)}

@@ -1,14 +1,8 @@
-"""The geometry of plots. Templates draw it as SVG, and escape the labels."""
+"""Axes, and the planner's plot."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-
-from navstudy.analysis.results import Analysis
-from navstudy.statistics.measures import Measure
-
-LEFT, RIGHT, ROW = 168, 470, 44  # of a plot of intervals, which is 540 wide
-LONGEST_LABEL = 22
 
 
 @dataclass(frozen=True)
@@ -34,42 +28,6 @@ class Axis:
 
     def marks(self, factor: int = 1) -> list[tuple[float, str]]:
         return [(self(tick), f"{tick * factor:,g}") for tick in self.ticks]
-
-
-@dataclass(frozen=True)
-class Bar:
-    name: str
-    label: str  # the name, cut to fit
-    y: int
-    text: str
-    at: float | None
-    span: tuple[float, float] | None
-
-
-@dataclass(frozen=True)
-class IntervalPlot:
-    measure: Measure
-    bars: list[Bar]
-    marks: list[tuple[float, str]]
-    bottom: int
-
-
-def interval_plot(analysis: Analysis, measure: Measure) -> IntervalPlot:
-    estimates = [(condition.name, condition.estimates[measure.key]) for condition in analysis.conditions]
-    largest = max((value for _, e in estimates for value in (e.mean, e.high) if value is not None), default=1)
-    axis = Axis.covering(measure.low, measure.high if math.isfinite(measure.high) else largest, LEFT, RIGHT)
-    bars = [
-        Bar(
-            name=name,
-            label=name if len(name) <= LONGEST_LABEL else f"{name[: LONGEST_LABEL - 9]}…{name[-8:]}",
-            y=ROW * row + ROW // 2,
-            text=measure.write(e.mean),
-            at=None if e.mean is None else axis(e.mean),
-            span=None if e.low is None or e.high is None else (axis(e.low), axis(e.high)),
-        )
-        for row, (name, e) in enumerate(estimates)
-    ]
-    return IntervalPlot(measure, bars, axis.marks(measure.factor), ROW * len(bars))
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,19 @@ from typing import Any
 from django.template.loader import render_to_string
 from django.utils import timezone
 
+from navstudy.analysis.answer import answer
+from navstudy.analysis.detail_tables import exclusions_table, order_tables, routes_table, split_tables
+from navstudy.analysis.figures import figures, means_figure
 from navstudy.analysis.methods import methods_paragraph
-from navstudy.analysis.plots import interval_plot
 from navstudy.analysis.results import Analysis
-from navstudy.analysis.tables import SIMULATED, contrasts_table, kind_tables, means_tables
+from navstudy.analysis.tables import (
+    SIMULATED,
+    contrasts_table,
+    highlight_tables,
+    leading_tables,
+    means_tables,
+    medians_table,
+)
 
 
 def presentation(analysis: Analysis) -> dict[str, Any]:
@@ -17,14 +26,23 @@ def presentation(analysis: Analysis) -> dict[str, Any]:
         "study": analysis.study,
         "analysis": analysis,
         "simulated": SIMULATED if analysis.simulated else "",
-        "means": means_tables(analysis),
-        "highlights": kind_tables(analysis),
+        "answer": answer(analysis),
+        "figures": figures(analysis),
+        "contrasts": leading_tables(analysis),
+        "means": [*means_tables(analysis), medians_table(analysis)],
+        "routes": routes_table(analysis),
+        "order": order_tables(analysis),
+        "exclusions": exclusions_table(analysis),
+        "split": split_tables(analysis),
+        "highlights": highlight_tables(analysis),
         "methods": methods_paragraph(analysis),
     }
 
 
 def as_html(analysis: Analysis) -> str:
     """One file that loads nothing and runs no script."""
-    sections = [(interval_plot(analysis, m), contrasts_table(analysis, m)) for m in analysis.recorded]
-    made = {"sections": sections, "made": timezone.now(), "version": version("navstudy")}
-    return render_to_string("researcher/report.html", presentation(analysis) | made)
+    shown = presentation(analysis)
+    others = [(m, contrasts_table(analysis, m)) for m in analysis.recorded if m != analysis.measure]
+    sections = [(means_figure(analysis, m), None if table in shown["contrasts"] else table) for m, table in others]
+    made = {"sections": sections, "made": timezone.now(), "version": version("navstudy"), "report": True}
+    return render_to_string("researcher/report.html", shown | made)

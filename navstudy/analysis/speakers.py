@@ -39,7 +39,7 @@ Route = Sequence[Instruction]
 
 def followed_routes(selection: Selection) -> list[list[Instruction]]:
     """The instructions that were followed, by route."""
-    trials, by_route = selection.trials().counted(), defaultdict(list)
+    trials, by_route = selection.counted(), defaultdict(list)
     instructions = {}
     for task in Task.objects.filter(id__in=trials.values("stimulus__task")).only(
         "scene", "path", "origin", "listener_score"

@@ -1,10 +1,13 @@
 """An analysis as tables of text, so that the terminal, LaTeX and the pages round and word every number alike."""
 
+import math
 from collections.abc import Sequence
 from itertools import groupby
 from operator import attrgetter
 
+from navstudy.analysis.details import Interaction
 from navstudy.analysis.highlights import VERDICTS, Share
+from navstudy.analysis.planned import Equivalence
 from navstudy.analysis.results import Analysis
 from navstudy.kinds.follow.measures import SUCCESS
 from navstudy.statistics.estimates import Contrast
@@ -14,8 +17,8 @@ from navstudy.statistics.tables import Cell, Table, mean_cell
 SIMULATED = "SIMULATED participants, not people"
 INTERVALS = "Means with 95% intervals that allow for both participants and routes."
 CONTRASTS = (
-    "Each interval and p is for that contrast alone. Adjusted p is by Holm's method over the pairs of conditions "
-    "in the measure, and decides what is significant."
+    "Each interval and p is for that contrast alone. Adjusted p is by Holm's method over the contrasts in this table, "
+    "and decides what is significant."
 )
 
 
@@ -40,32 +43,64 @@ def means_tables(analysis: Analysis) -> list[Table]:
     ]
 
 
+def medians_table(analysis: Analysis) -> Table:
+    skewed = [m for m in analysis.recorded if math.isinf(m.high)]
+    rows = [(c.name, [Cell(m.write(c.estimates[m.key].median)) for m in skewed]) for c in analysis.conditions]
+    note = "A few long trials can pull a mean far from the usual trial. Tests are of the means."
+    return Table("Medians", note, ["Condition", *(m.label for m in skewed)], rows if skewed else [])
+
+
 def contrasts_table(analysis: Analysis, measure: Measure) -> Table:
-    rows = [
-        (
-            f"{c.condition} − {c.baseline}",
-            [
-                Cell(measure.write(c.difference, signed=True), measure.write_interval(c.low, c.high)),
-                Cell(_p(c.p)),
-                Cell(_p(c.p_adjusted)),
-                _verdict(c),
-            ],
-        )
-        for c in analysis.contrasts
-        if c.measure == measure.key
-    ]
-    unit = {"%": ", points", "": ""}.get(measure.unit, f", {measure.unit}")
-    return Table(
-        f"Contrasts: {measure.name}", CONTRASTS, ["Contrast", f"Difference{unit}", "p", "Adjusted p", "Result"], rows
-    )
+    contrasts, planned = analysis.contrasts_in(measure.key), analysis.planned
+    equivalence = analysis.equivalence if measure == analysis.measure else []
+    if planned and contrasts and contrasts == planned.tests and equivalence in ([], planned.equivalence):
+        return planned_table(analysis)
+    return _tests_table(f"Exploratory contrasts: {measure.name}", measure, contrasts, equivalence)
 
 
-def kind_tables(analysis: Analysis) -> list[Table]:
-    """What the study's kind has to say beyond means and contrasts."""
-    return [*analysis.findings.tables, *_highlight_tables(analysis)]
+def planned_table(analysis: Analysis) -> Table:
+    planned = analysis.planned
+    assert planned
+    measure = next(measure for measure in analysis.measures if measure.key == planned.measure)
+    return _tests_table(f"Planned contrasts: {measure.name}", measure, planned.tests, planned.equivalence)
 
 
-def _highlight_tables(analysis: Analysis) -> list[Table]:
+def leading_tables(analysis: Analysis) -> list[Table]:
+    """The planned contrasts, then any others in the measure that is looked at and in the one beside it."""
+    tables = [planned_table(analysis)] if analysis.planned else []
+    measures = [analysis.measure, *(m for m in analysis.recorded if m.key == analysis.measure.beside)]
+    return tables + [table for m in measures if (table := contrasts_table(analysis, m)) not in tables]
+
+
+def _tests_table(
+    title: str, measure: Measure, contrasts: Sequence[Contrast], equivalence: Sequence[Equivalence]
+) -> Table:
+    small, note, rows = {(one.condition, one.baseline): one for one in equivalence}, CONTRASTS, []
+    head = ["Contrast", difference_label(measure), "p", "Adjusted p", *["Equivalence p"] * bool(small), "Result"]
+    for c in contrasts:
+        same = small.get((c.condition, c.baseline))
+        p_values = [c.p, c.p_adjusted, *[same.p_adjusted if same else None] * bool(small)]
+        cells = [difference_cell(measure, c), *(Cell(written_p(p)) for p in p_values), _verdict(c, same)]
+        rows.append((contrast_name(c), cells))
+    if equivalence:
+        margin = measure.write_amount(equivalence[0].margin)
+        note += f" Equivalence is by two one-sided tests against ±{margin}, adjusted in the same way."
+    return Table(title, note, head, rows)
+
+
+def contrast_name(one: Contrast | Interaction) -> str:
+    return f"{one.condition} − {one.baseline}"
+
+
+def difference_label(measure: Measure) -> str:
+    return f"Difference, {measure.difference_unit}" if measure.unit else "Difference"
+
+
+def difference_cell(measure: Measure, one: Contrast) -> Cell:
+    return Cell(measure.write(one.difference, signed=True), measure.write_interval(one.low, one.high))
+
+
+def highlight_tables(analysis: Analysis) -> list[Table]:
     uses = {c.name: c.highlights for c in analysis.conditions if c.highlights and c.n}
     if not uses:
         return []
@@ -107,13 +142,15 @@ def _share(share: Share) -> Cell:
     return Cell(SUCCESS.write(share.rate), f"({share.count} of {share.of})" if share.of else "")
 
 
-def _p(p: float | None) -> str:
+def written_p(p: float | None) -> str:
     if p is None:
         return MISSING
     return "< 0.001" if p < 0.001 else f"{p:.4f}" if f"{p:.3f}" == "0.050" else f"{p:.3f}"
 
 
-def _verdict(contrast: Contrast) -> Cell:
+def _verdict(contrast: Contrast, small: Equivalence | None) -> Cell:
     if contrast.p is None:
         return Cell("Cannot be tested")
+    if small and small.equivalent:
+        return Cell("Significant, but small" if contrast.significant else "Equivalent", marked=True)
     return Cell("Significant", marked=True) if contrast.significant else Cell("Not significant")

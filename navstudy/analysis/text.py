@@ -2,8 +2,17 @@
 
 import textwrap
 
+from navstudy.analysis.answer import answer
+from navstudy.analysis.detail_tables import exclusions_table, order_tables, split_tables
 from navstudy.analysis.results import Analysis
-from navstudy.analysis.tables import SIMULATED, contrasts_table, kind_tables, means_tables
+from navstudy.analysis.tables import (
+    SIMULATED,
+    contrasts_table,
+    highlight_tables,
+    leading_tables,
+    means_tables,
+    medians_table,
+)
 from navstudy.statistics.tables import Table
 
 
@@ -13,9 +22,15 @@ def as_text(analysis: Analysis) -> str:
     if not counts.trials:
         return f"{title}\nNo scored trials yet."
     parts = [f"{title}\nTrials: {counts.trials:,}. Participants: {counts.participants:,}. Routes: {counts.routes:,}."]
-    parts += map(_wrapped, analysis.cautions)
-    contrasts = [contrasts_table(analysis, measure) for measure in analysis.recorded]
-    tables = [table for table in [*means_tables(analysis), *contrasts, *kind_tables(analysis)] if table.rows]
+    said = answer(analysis)
+    parts += [_wrapped(f"{one.verdict} {one.evidence} {one.beside}") for one in said.findings]
+    departures = [f"Departure from the plan: {one}" for one in analysis.planned.departures] if analysis.planned else []
+    parts += map(_wrapped, [said.note, *departures, *analysis.cautions])
+    tables = [*leading_tables(analysis), *split_tables(analysis), *analysis.findings.tables]
+    tables += [*means_tables(analysis), medians_table(analysis), *order_tables(analysis)]
+    tables += [exclusions_table(analysis)] * (len(analysis.exclusions) > 1)
+    tables += [table for m in analysis.recorded if (table := contrasts_table(analysis, m)) not in tables]
+    tables = [table for table in [*tables, *highlight_tables(analysis)] if table.rows]
     for table, following in zip(tables, [*tables[1:], None], strict=True):
         parts.append(_aligned(table))
         if following is None or following.note != table.note:

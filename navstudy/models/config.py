@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field, StringConstraints, field_validator,
 
 from navcore.highlights import MAX_HIGHLIGHTS
 from navcore.metrics import SUCCESS_RADIUS
+from navstudy.models.plan import AnalysisPlan
 from navstudy.models.questions import Question, Questionnaire, repeated
 from navstudy.models.sections import Markdown, Name, Section
 from navstudy.models.shipped import CONSENT, DEBRIEF, HEAR_RATINGS
@@ -112,6 +113,7 @@ class StudyConfig(Section):
     after: Questionnaire = []
     conditions: list[ConditionConfig] = Field(min_length=1, max_length=50)
     settings: dict[str, Any] = {}  # the kind's own, as its model has checked them
+    plan: AnalysisPlan | None = None
     codes: Codes = Codes()
     recruitment: Recruitment = Recruitment()
 

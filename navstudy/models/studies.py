@@ -24,6 +24,10 @@ class Study(models.Model):
     status = models.CharField(max_length=10, choices=Status, default=Status.DRAFT)
     stored_config = models.JSONField()
     imported = models.BooleanField(default=False)  # its trials were run elsewhere
+    # Of imported results: {rescored}, a line for each published trial whose walk gives other scores, or the {status},
+    # {version} and {exported_at} of our own export.
+    origin = models.JSONField(default=dict)
+    arrivals = models.PositiveIntegerField(null=True)  # browsers shown the consent page, if counted from the launch on
     # Set on the hidden copy of a draft's earlier design, which keeps the dry run that was made with that design.
     earlier_design_of = models.OneToOneField("self", models.CASCADE, null=True, related_name="earlier_design")
     created_at = models.DateTimeField(auto_now_add=True)
@@ -37,6 +41,16 @@ class Study(models.Model):
         from navstudy.models.config import StudyConfig  # commands that need no study start faster without pydantic
 
         return StudyConfig.model_validate(self.stored_config)
+
+    @property
+    def logged(self) -> bool:
+        """Whether navstudy ran the trials, here or elsewhere. Published results lack times, order and design."""
+        return not self.imported or "version" in self.origin
+
+    @property
+    def status_of_results(self) -> str:
+        """An imported study is closed, but may have been exported while it ran."""
+        return str(self.origin.get("status", self.status))
 
     @property
     def task_sets(self) -> dict[str, TaskSet]:
@@ -74,6 +88,7 @@ class Stimulus(models.Model):
     highlights = models.JSONField(default=list)
     reasons = models.JSONField(default=list)  # for each highlight, its reason or null; empty if the condition has none
     gold = models.JSONField(null=True)  # the task's gold labels at the time
+    content = models.JSONField(default=dict)  # whatever else the kind freezes
 
     class Meta:
         ordering = ["id"]

@@ -4,6 +4,7 @@ Nothing here knows about studies. What cannot be estimated is NaN.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +26,7 @@ class Bounds:
 
 
 RATE = Bounds(0.0, 1.0)
+INTERACTION = (1, -1, -1, 1)  # the fourth mean less the third, less the same difference of the first two
 
 
 @dataclass(frozen=True)
@@ -66,18 +68,22 @@ def means(sample: Sample, outcomes: Floats, bounds: Bounds) -> Intervals:
 
 
 class Comparison:
-    """The second condition's mean less the first's, by the order of their labels. The sample has exactly two."""
+    """The second condition's mean less the first's, by the order of their labels.
 
-    def __init__(self, sample: Sample) -> None:
-        self._difference = Combination(sample, [-1, 1])
-        parts = [sample[sample.conditions.codes == code] for code in (0, 1)]
-        self._units = np.array([[min(len(set(part.participant)), len(set(part.route)))] for part in parts])
+    With `signs`, one for each condition of the sample, it is any sum and difference of means: see INTERACTION.
+    """
+
+    def __init__(self, sample: Sample, signs: Sequence[int] = (-1, 1)) -> None:
+        self._difference, self._signs = Combination(sample, signs), np.array(signs)
+        parts = [sample.conditions.codes == code for code in range(len(signs))]
+        units = [[len(np.unique(labels[part])) for labels in (sample.participant, sample.route)] for part in parts]
+        self._units = np.min(units, axis=1, keepdims=True)
 
     def __call__(self, outcomes: Floats, bounds: Bounds) -> Differences:
         from scipy.special import stdtr
 
         levels = self._difference.sample.conditions.means(outcomes)
-        value = levels[1] - levels[0]
+        value = (self._signs[:, None] * levels).sum(axis=0)
         if not self._difference.estimable:
             return Differences(value, *[value * np.nan] * 5)
         variance, df = self._difference.variance(outcomes)
@@ -90,8 +96,16 @@ class Comparison:
             )
         se = np.sqrt(np.where(varies, variance, assumed))
         df = np.where(varies, df, self._units.min() - 1) + se * 0
-        low, high = (np.clip(value + sign * _critical(df) * se, -width, width) for sign in (-1, 1))
+        reach = width * len(self._signs) / 2
+        low, high = (np.clip(value + sign * _critical(df) * se, -reach, reach) for sign in (-1, 1))
         return Differences(value, low, high, se, df, 2 * stdtr(df, -np.abs(value) / se))
+
+
+def equivalence_p(value: ArrayLike, se: ArrayLike, df: ArrayLike, margin: float) -> Floats:
+    """Schuirmann's two one-sided tests. A small p says that the true difference is within `margin` of zero."""
+    from scipy.special import stdtr
+
+    return np.asarray(stdtr(df, (np.abs(value) - margin) / se))
 
 
 def holm(p_values: ArrayLike) -> Floats:

@@ -1,5 +1,8 @@
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
+
+from numpy.typing import NDArray
 
 from navstudy.statistics.measures import Measure
 from navstudy.statistics.sample import Floats, Sample
@@ -17,6 +20,11 @@ class Observations:
     values: Floats  # (rows, measures); NaN was not recorded
     trials: list[dict[str, Any]]  # each row's trial: its stored fields, with its progress
     stimuli: dict[int, dict[str, Any]]
+
+    def __getitem__(self, kept: NDArray) -> "Observations":
+        """`kept` is true or false for each row."""
+        trials = list(compress(self.trials, kept))
+        return Observations(self.sample[kept], self.measures, self.values[kept], trials, self.stimuli)
 
     def column(self, measure: Measure) -> Floats:
         return self.values[:, self.measures.index(measure)]

@@ -52,15 +52,19 @@ class Combination:
             steadied = scores - cancelled * others
         by_routes, by_cells = routes.squares(steadied * self._routes), sample.cells.squares(steadied * self._cells)
 
-        # The routes' part is a difference, and by chance can be too negative. The least that is believable is the
-        # variance over participants alone, once any route difficulty that the design cancels is taken out.
-        least = by_people
+        # As in a quasi-F test: the routes' term has all that varies from trial to trial, and participants add only what
+        # their trials have in common. Centring hides one route's share of that.
+        kept = self._routes_df / (self._routes_df + 1)
+        variance = by_routes + (by_people - by_cells) / kept
+
+        # That sum has a difference in it, and by chance can be too small. The least that is believable is the smaller
+        # of the two one-way variances, once any route difficulty that the design cancels is taken out.
         if (cancelled := self._cancelled(routes)).any():
-            least = people.squares((scores - cancelled * routes.means(residuals)[routes.codes]) * self._people)
-        variance = np.maximum(by_people + by_routes - by_cells, least)
+            by_people = people.squares((scores - cancelled * routes.means(residuals)[routes.codes]) * self._people)
+        variance = np.maximum(variance, np.minimum(by_routes * kept, by_people))
 
         # After Satterthwaite: the more of the variance is due to routes, the more their number limits what is known.
-        spread = least**2 / self._people_df + (variance - least) * by_routes / self._routes_df
+        spread = by_people**2 / self._people_df + by_routes**2 / self._routes_df
         df = np.divide(variance**2, spread, out=np.ones_like(spread), where=spread > 0)
         return variance, df.clip(min(self._people_df, self._routes_df), self._people_df)
 

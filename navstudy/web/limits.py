@@ -35,6 +35,7 @@ class Limit:
 GUESSES = Limit(10, 1 / 30)  # passwords, for an account at an address
 SIGN_INS = Limit(200, 1)  # for an address
 JOINS = Limit(1000, 1)  # for an address
+ARRIVALS = Limit(1000, 1)  # that are counted, for an address
 MESSAGES = Limit(500, 50)  # for a participant; a message costs 1, and a tenth for each event in it
 
 

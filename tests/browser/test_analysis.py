@@ -29,8 +29,8 @@ def test_a_researcher_reads_a_measure_and_downloads_a_report_that_stands_alone(s
         complete(join(study), succeed=number > 1)
     page.goto(f"{site.url}/studies/{study.slug}/analysis/")
     page.get_by_role("link", name="Navigation error").click()
-    expect(page.get_by_role("heading", name="Contrasts: Navigation error")).to_be_visible()
-    expect(page.locator("svg.plot")).to_contain_text("<b>oracle</b>")
+    expect(page.get_by_role("heading", name="Exploratory contrasts: Navigation error")).to_be_visible()
+    expect(page.locator("svg.plot").first).to_contain_text("<b>oracle</b>")
     assert not serious_violations(page)
     with page.expect_download() as download:
         page.get_by_role("link", name="Download report").click()
@@ -41,7 +41,7 @@ def test_a_researcher_reads_a_measure_and_downloads_a_report_that_stands_alone(s
         report = context.new_page()
         report.goto((tmp_path / "report.html").as_uri())
         expect(report.get_by_text("We analysed 12 trials from 6 participants")).to_be_visible()
-        expect(report.locator("svg.plot")).to_have_count(10)
+        expect(report.locator("svg.plot")).to_have_count(16)
         assert not serious_violations(report)
 
 

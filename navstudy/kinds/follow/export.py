@@ -12,6 +12,7 @@ from navstudy.models import Trial
 TRIAL_COLUMNS = {
     **ROUTE,
     "success": "1 if nav_error is below the success radius",
+    "first_check_success": "1 if within the success radius at the first goal check, or on stopping without one",
     "oracle_success": "1 if the walk ever came within the success radius",
     "nav_error": "Metres on foot from where the participant stopped to the goal",
     "path_length": "Metres walked",

@@ -5,7 +5,7 @@ from typing import Any
 from navstudy.kinds.base import Kind, Material, Page
 from navstudy.kinds.flags import FLAGS, walking_flags
 from navstudy.kinds.follow import export, stimuli
-from navstudy.kinds.follow.measures import SCORES
+from navstudy.kinds.follow.measures import FIRST_CHECK, SCORES, first_check_success
 from navstudy.kinds.follow.stage import FollowStage, FollowState
 from navstudy.kinds.questions import rating_columns, rating_measures, rating_values
 from navstudy.kinds.stage import Row
@@ -45,10 +45,12 @@ class Follow(Kind):
         return export.TRIAL_COLUMNS | rating_columns(config.questions)
 
     def measures(self, config: StudyConfig) -> list[Measure]:
-        return SCORES + rating_measures(config.questions)
+        checked = any(condition.goal_check for condition in config.conditions)
+        return [m for m in SCORES if checked or m != FIRST_CHECK] + rating_measures(config.questions)
 
     def observe(self, config: StudyConfig, trial: Row, stimulus: Row) -> Iterable[tuple[int, Mapping[str, Any]]]:
         condition, values = stimulus["condition__number"], trial | rating_values(trial["progress"]["ratings"])
+        values[FIRST_CHECK.key] = first_check_success(trial["progress"], trial["success"], trial["checks"])
         if not config.conditions[condition].goal_check:
             values["checks"] = None
         return [(condition, values)]

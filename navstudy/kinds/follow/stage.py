@@ -13,6 +13,7 @@ from navcore.tasks import Task
 from navstudy.kinds.events import Entry, Move, Refused, schema
 from navstudy.kinds.follow.choices import describe_choice
 from navstudy.kinds.follow.events import Choice, Choose, Events, OnHighlight, Plain, Rate
+from navstudy.kinds.follow.measures import first_check_success
 from navstudy.kinds.questions import answers_line, check_answers, simulated_answer
 from navstudy.kinds.stage import DONE, WALKING, Progress, Row, Stage
 from navstudy.models import Stimulus, Trial
@@ -25,6 +26,7 @@ class FollowProgress(Progress):
     checks: int = 0
     reached: bool | None = None  # the last goal check's answer
     verdict: bool | None = None  # the same, until the participant moves
+    first_reached: bool | None = None  # the first goal check's answer
     opened: list[int] = field(default_factory=list)
     reasons: list[int] = field(default_factory=list)  # the highlights whose reasons were opened
     choices: dict[str, Choice] = field(default_factory=dict)  # by the highlight's place, as JSON keys are text
@@ -85,6 +87,8 @@ class FollowStage(Stage[FollowProgress]):
                     raise Refused("no goal checks are left")
                 progress.checks, progress.reached = progress.checks + 1, progress.at in self.at_goal
                 progress.verdict = progress.reached
+                if progress.checks == 1:
+                    progress.first_reached = progress.reached
             case Move():
                 super().take(progress, event)
                 progress.verdict = None
@@ -139,6 +143,7 @@ class FollowStage(Stage[FollowProgress]):
 
     def row(self, trial: Trial) -> Row:
         return {name: getattr(trial, name) for name in (*METRICS, "checks")} | {
+            "first_check_success": first_check_success(trial.progress, trial.success, trial.checks),
             "highlights": len(self.highlights),
             "highlights_opened": len(trial.progress["opened"]) if trial.started_at else None,
             "reasons_opened": len(trial.progress["reasons"]),

@@ -44,7 +44,7 @@ def event_tables(selection: Selection) -> list[Table]:
 
 def trajectories(selection: Selection) -> Iterator[Row]:
     """The results in the R2R leaderboard's format: the pose at the start and on each arrival."""
-    for keys, stage, log in _logs(selection.trials().counted()):
+    for keys, stage, log in _logs(selection.counted()):
         start = [stage.task.path[0], stage.heading, 0.0]
         moves = [[row[name] for name in POSE] for row in _posed(stage, log) if row["kind"] == "move"]
         yield keys | {"trajectory": [start, *moves]}

@@ -1,11 +1,15 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from django.db.models import QuerySet
 
-from navstudy.models import Participant, Study, Trial
+from navstudy.models import Participant, Stimulus, Study, Trial
+from navstudy.models.participants import RETURN_EXCLUSION
+from navstudy.models.plan import UNFINISHED
 from navstudy.models.trials import TrialQuerySet
+from navstudy.services.trials.quality import flags_of
 
 Row = dict[str, Any]
 
@@ -28,6 +32,25 @@ class Selection:
     def trials(self) -> TrialQuerySet:
         """Those that were begun."""
         return Trial.objects.filter(participant__study=self.study, participant__kind=self.kind).exclude(progress={})
+
+    def counted(self) -> TrialQuerySet:
+        """The results: what the analysis reads, and the export's `trials` holds."""
+        return self.trials().counted().exclude(participant__in=self.ruled_out)
+
+    def answered(self) -> TrialQuerySet:
+        """The results as they would be if nobody were excluded. Who returns a submission takes their consent back."""
+        answered = self.trials().filter(stimulus__role=Stimulus.Role.ROUTE, answered=True)
+        return answered.exclude(participant__exclusion=RETURN_EXCLUSION)
+
+    @cached_property
+    def ruled_out(self) -> dict[int, str]:
+        """The first of the analysis plan's rules that excludes each participant, by their id."""
+        rules = self.study.config.plan.exclude if self.study.config.plan else []
+        found = flags_of(self.participants()) if set(rules) - {UNFINISHED} else {}
+        if UNFINISHED in rules:
+            for pk in self.participants().exclude(status=Participant.Status.COMPLETED).values_list("id", flat=True):
+                found.setdefault(pk, []).append(UNFINISHED)
+        return {pk: rule for rule in reversed(rules) for pk, flags in found.items() if rule in flags}
 
 
 @dataclass(frozen=True)

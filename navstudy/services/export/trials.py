@@ -8,7 +8,8 @@ from navstudy.kinds import kind_of
 from navstudy.kinds.base import Detail
 from navstudy.kinds.questions import rating_values
 from navstudy.kinds.stage import Stage
-from navstudy.models import Stimulus, Trial
+from navstudy.models import Participant, Stimulus, Trial
+from navstudy.models.participants import Standing
 from navstudy.models.trials import TrialQuerySet
 from navstudy.services.export.selection import Row, Selection, Table
 from navstudy.services.trials.quality import flags_of
@@ -24,8 +25,10 @@ PARTICIPANT_COLUMNS = {
     "participant": "A random pseudonym",
     "condition": "The condition's name; empty for someone who saw several",
     "status": "active, completed, screened_out (failed the practice), failed_check or withdrawn",
+    "standing": "As on the site, from our record and the platform's: " + ", ".join(Standing.values),
     "extra": "1 if they finished after their slot had gone to someone else",
     "exclusion": "Why they are excluded from the results; empty if they are not",
+    "excluded_by_plan": "The rule of the analysis plan that leaves them out of the results, if any",
     "flags": "Separated by spaces.",
     "joined_at": "When they consented, UTC",
     "finished_at": "When their study ended, UTC",
@@ -33,7 +36,7 @@ PARTICIPANT_COLUMNS = {
 
 
 def trial_tables(selection: Selection) -> list[Table]:
-    kind, counted = kind_of(selection.study.config), selection.trials().counted()
+    kind, counted = kind_of(selection.study.config), selection.counted()
     others = selection.trials().exclude(id__in=counted)
     columns = KEYS | kind.columns(selection.study.config)
     why = {"left_out": "practice, check, unfinished or excluded"}
@@ -87,10 +90,12 @@ def detail_rows(detail: Detail, trials: TrialQuerySet) -> Iterator[Row]:
 
 def _participants(selection: Selection) -> Iterator[Row]:
     flags = flags_of(selection.participants())
-    for participant in selection.participants().select_related("condition").iterator(500):
-        same = ("status", "extra", "exclusion", "joined_at", "finished_at", "external_id")
+    people = Participant.objects.with_standing(selection.study).filter(kind=selection.kind)
+    for participant in people.select_related("condition").iterator(500):
+        same = ("status", "standing", "extra", "exclusion", "joined_at", "finished_at", "external_id")
         yield {name: getattr(participant, name) for name in same} | {
             "participant": participant.pseudonym,
             "condition": participant.condition.name if participant.condition else None,
+            "excluded_by_plan": selection.ruled_out.get(participant.id),
             "flags": " ".join(flags.get(participant.id, [])),
         }

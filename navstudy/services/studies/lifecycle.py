@@ -74,7 +74,7 @@ def launch(study: Study, user: User | None = None) -> Study:
     thaw(study)
     rehearsals.forget_earlier(study)
     study.status = Status.OPEN if prepare(study) else Status.PREPARING
-    study.launched_at = timezone.now()
+    study.launched_at, study.arrivals = timezone.now(), 0
     study.save()
     Decision.objects.create(study=study, user=user, action="Launched")
     return study

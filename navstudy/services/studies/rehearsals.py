@@ -10,7 +10,17 @@ from navstudy.models import Job, Participant, Study
 from navstudy.models.config import StudyConfig
 from navstudy.services import jobs
 
-UNSEEN_BY_SIMULATIONS = {"slug", "title", "consent", "debrief", "quota", "time_limit_minutes", "codes", "recruitment"}
+UNSEEN_BY_SIMULATIONS = {
+    "slug",
+    "title",
+    "consent",
+    "debrief",
+    "quota",
+    "time_limit_minutes",
+    "codes",
+    "recruitment",
+    "plan",
+}
 
 
 def same_trials(one: StudyConfig, other: StudyConfig) -> bool:

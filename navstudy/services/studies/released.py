@@ -70,6 +70,8 @@ def import_results(tasks: Sequence[CoreTask], released: Sequence[ReleasedTrial],
                 if abs(getattr(row, metric) - value) > TOLERANCE
             ]:
                 differences.append(f"{place}: its path gives {', '.join(changed)}")
+    study.origin = {"rescored": differences}
+    study.save()
     return study, differences
 
 

@@ -26,8 +26,8 @@ def read_study_file(path: Path) -> StudyConfig:
         return parse_config({"slug": slug, "title": slug} | values)
 
 
-def study_file_text(config: StudyConfig) -> str:
-    return tomli_w.dumps(config.model_dump(mode="json", exclude_none=True), multiline_strings=True)
+def study_file_text(config: StudyConfig, without: set[str] | None = None) -> str:
+    return tomli_w.dumps(config.model_dump(mode="json", exclude=without, exclude_none=True), multiline_strings=True)
 
 
 def parse_config(values: dict[str, Any]) -> StudyConfig:

@@ -15,7 +15,8 @@ from navstudy.recruitment import ANONYMOUS, BadEntry, Entry, platform_of
 from navstudy.recruitment.prolific import verify_entry
 from navstudy.services.languages.activation import in_language
 from navstudy.services.trials import enrolment
-from navstudy.web.limits import JOINS, address, too_many
+from navstudy.services.trials.arrivals import count_arrival
+from navstudy.web.limits import ARRIVALS, JOINS, address, too_many
 from navstudy.web.links import study_url
 from navstudy.web.participant.cookies import token_in, with_token
 from navstudy.web.participant.exits import exit_page
@@ -95,6 +96,8 @@ def _admit(request: HttpRequest, study: Study, entry: Entry) -> HttpResponse:
         )
     if not enrolment.has_room(study):
         raise enrolment.NoRoom
+    if request.method == "GET" and not token and not ARRIVALS.take(address(request)):
+        count_arrival(study)
     query = f"?{request.GET.urlencode()}" if request.GET else ""  # the exits must know whom the link names
     page = participant_page(request, study, "join", {"entry": entry, "query": query})
     return with_token(page, study, token or new_token())

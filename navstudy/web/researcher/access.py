@@ -5,15 +5,24 @@ from typing import Any, cast
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.forms import BaseForm
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
+from django.utils.http import content_disposition_header
 
 from navcore.errors import InputError
 from navstudy.services.studies.lifecycle import studies_for
 from navstudy.web.sessions import referring_page
 
 View = Callable[..., HttpResponseBase]
+MEDIA_TYPES = {
+    "html": "text/html",
+    "json": "application/json",
+    "md": "text/markdown",
+    "svg": "image/svg+xml",
+    "tex": "application/x-tex",
+    "toml": "application/toml",
+}
 
 
 def researcher(request: HttpRequest) -> User:
@@ -25,6 +34,11 @@ def back(request: HttpRequest, otherwise: str, *arguments: object) -> HttpRespon
     """To the page whose form was sent."""
     page = referring_page(request)
     return redirect(page) if page else redirect(otherwise, *arguments)
+
+
+def attachment(name: str, text: str) -> HttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, name)}
+    return HttpResponse(text, content_type=f"{MEDIA_TYPES[name.rpartition('.')[2]]}; charset=utf-8", headers=headers)
 
 
 def cleaned(form: BaseForm) -> dict[str, Any]:

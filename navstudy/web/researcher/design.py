@@ -8,7 +8,6 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils.http import content_disposition_header
 
 from navcore.errors import InputError
 from navstudy.models import Study
@@ -16,7 +15,7 @@ from navstudy.models.config import HEAR_CONDITIONS, ConditionConfig, Recruitment
 from navstudy.services.studies import lifecycle
 from navstudy.services.studies.study_file import read_study_file, study_file_text
 from navstudy.services.tasks.access import usable_task_sets
-from navstudy.web.researcher.access import researcher, study_view
+from navstudy.web.researcher.access import attachment, researcher, study_view
 from navstudy.web.researcher.conflicts import Conflict, base_token, check_unchanged
 from navstudy.web.researcher.study_form import DesignForms
 from navstudy.web.researcher.uploads import uploaded
@@ -30,7 +29,10 @@ TEMPLATES: dict[str, dict[str, Any]] = {
     "speakers": {
         "name": "A comparison of speakers",
         "about": "The same routes with instructions from different sources. Everyone follows each source.",
-        "values": {"design": "within", "conditions": [ConditionConfig(name=f"speaker {n}") for n in "AB"]},
+        "values": {
+            "design": "within",
+            "conditions": [ConditionConfig(name=f"speaker {n}", goal_check=False) for n in "AB"],
+        },
     },
     "gaps": {
         "name": "A speaker's capability gaps",
@@ -40,7 +42,7 @@ TEMPLATES: dict[str, dict[str, Any]] = {
     "blank": {
         "name": "A single condition",
         "about": "The plain instruction. Add what you need.",
-        "values": {"conditions": [ConditionConfig(name="plain")]},
+        "values": {"conditions": [ConditionConfig(name="plain", goal_check=False)]},
     },
 }
 
@@ -81,7 +83,11 @@ def clone(request: HttpRequest, study: Study) -> HttpResponse:
     user, was = researcher(request), study.config.recruitment
     recruitment = Recruitment(platform=was.platform, reward=was.reward, currency=was.currency).model_dump()
     initial = study.config.model_dump() | {"slug": f"{study.slug[:45]}-copy", "codes": {}, "recruitment": recruitment}
-    return _form(request, "Clone a study", initial, study, lambda c: lifecycle.create_study(c, user, cloned_from=study))
+
+    def save(config: StudyConfig) -> Study:
+        return lifecycle.create_study(config.model_copy(update={"plan": study.config.plan}), user, cloned_from=study)
+
+    return _form(request, "Clone a study", initial, study, save)
 
 
 @study_view
@@ -97,23 +103,25 @@ def edit(request: HttpRequest, study: Study) -> HttpResponse:
     @transaction.atomic
     def save(config: StudyConfig) -> Study:
         study.config = lifecycle.locked(study).config
-        check_unchanged(request, config.model_dump(mode="json"), study.config.model_dump(mode="json"))
-        return lifecycle.edit_draft(study, config, user)
+        check_unchanged(request, _in_form(config), _in_form(study.config))
+        return lifecycle.edit_draft(study, config.model_copy(update={"plan": study.config.plan}), user)
 
-    stored = study.config.model_dump(mode="json")
+    stored = _in_form(study.config)
     try:
         return _form(request, "", stored, study, save, base=request.POST.get("base") or base_token(stored))
     except Conflict as conflict:
         forms = DesignForms(None, conflict.merged, usable_task_sets(user, study))
-        return _page(
-            request, "", forms, study, conflict=conflict, base=base_token(study.config.model_dump(mode="json"))
-        )
+        return _page(request, "", forms, study, conflict=conflict, base=base_token(_in_form(study.config)))
 
 
 @study_view
 def study_file(request: HttpRequest, study: Study) -> HttpResponse:
-    headers = {"Content-Disposition": content_disposition_header(True, f"{study.slug}.toml")}
-    return HttpResponse(study_file_text(study.config), content_type="application/toml", headers=headers)
+    return attachment(f"{study.slug}.toml", study_file_text(study.config))
+
+
+def _in_form(config: StudyConfig) -> dict[str, Any]:
+    """The analysis plan has a page of its own."""
+    return config.model_dump(mode="json", exclude={"plan"})
 
 
 def _form(

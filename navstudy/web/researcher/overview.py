@@ -32,7 +32,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
     if study.earlier_design_of:
         return redirect("study", study.earlier_design_of.slug)
     selection, rehearsed = Selection(study), with_dry_run(study)
-    counted = selection.trials().counted().order_by().values_list("stimulus__condition").annotate(Count("id"))
+    counted = selection.counted().order_by().values_list("stimulus__condition").annotate(Count("id"))
     trials = dict(counted)
     detector_job = jobs.leading(study.jobs.filter(kind=Job.Kind.ANNOTATE))
     context = {

@@ -11,6 +11,7 @@ from navstudy.web.researcher import (
     monitor,
     overview,
     participants,
+    plan,
     planner,
     preview,
     recruit,
@@ -33,6 +34,8 @@ study_patterns: list[URLPattern | URLResolver] = [
     path("preview/<int:number>/consent/", preview.consent, name="preview-consent"),
     re_path(r"^preview/(?P<number>[0-9]{1,4})/consent/(?P<exit>declined|incompatible)/\Z", preview.leave),
     path("design/", design.edit, name="design"),
+    path("plan/", plan.page, name="plan"),
+    path("preregistration.md", plan.download, name="preregistration"),
     path("clone/", design.clone, name="clone"),
     path("study.toml", design.study_file, name="study-file"),
     path("recruit/", recruit.recruit, name="recruit"),
@@ -49,6 +52,11 @@ study_patterns: list[URLPattern | URLResolver] = [
     path("export.zip", overview.download, name="download"),
     path("analysis/", analysis.page, name="analysis"),
     re_path(r"^analysis\.(?P<extension>html|tex|json)$", analysis.download, name="analysis-file"),
+    re_path(
+        r"^analysis/(?P<figure>means|contrasts|routes|flow)\.(?P<extension>svg|tex)$",
+        analysis.figure,
+        name="analysis-figure",
+    ),
 ]
 
 urlpatterns = [

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 from navstudy.analysis import analyze
-from navstudy.analysis.latex import as_latex, escape
+from navstudy.analysis.latex import as_latex
 from navstudy.analysis.methods import methods_paragraph
 from navstudy.analysis.report import as_html
+from navstudy.analysis.tex import escape
 from navstudy.analysis.text import as_text
 from navstudy.kinds.follow.export import CORRECTIONS
 from navstudy.models import Participant
@@ -106,7 +107,7 @@ def test_users_text_stays_text(study, client_for):
         assert "<i>" not in html
         assert "&lt;i&gt;50% &amp;" in html
     escaped = r"\textless{}i\textgreater{}50\% \& \$x\_1\$\textless{}/i\textgreater{} \textbackslash{}input\{a\}"
-    assert as_latex(analysis).count(escaped) == 3
+    assert as_latex(analysis).count(escaped) == 6
     assert escape("[*#~^") == r"{[}{*}\#\textasciitilde{}\textasciicircum{}"
 
 

@@ -1,0 +1,12 @@
+from contextlib import suppress
+
+from django.db import DatabaseError
+from django.db.models import F
+
+from navstudy.models import Study
+
+
+def count_arrival(study: Study) -> None:
+    """Only a number is kept, since they have not consented. Failing to count is no reason to turn someone away."""
+    with suppress(DatabaseError):
+        Study.objects.filter(id=study.id).update(arrivals=F("arrivals") + 1)
