@@ -21,6 +21,7 @@ def typescript() -> str:
     from navstudy.kinds import KINDS
     from navstudy.kinds.events import Sample
     from navstudy.kinds.follow.events import Choice
+    from navstudy.kinds.guided.stage import GuidedState
     from navstudy.web.participant.consumer import MESSAGE, Notice, Refusal, Saved
     from navstudy.web.participant.state import SharedState
 
@@ -38,6 +39,7 @@ def typescript() -> str:
 
     events = dict.fromkeys(name for kind in KINDS.values() for name in name_of(kind.stage.events).split(" | "))
     states = " | ".join(name_of(TypeAdapter(kind.state)) for kind in KINDS.values())
+    name_of(TypeAdapter(GuidedState))
     aliases = {
         "Sample": name_of(TypeAdapter(Sample)),
         "Choice": name_of(TypeAdapter(Choice)),

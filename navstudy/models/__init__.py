@@ -4,12 +4,14 @@ from navstudy.models.events import Event
 from navstudy.models.jobs import Job
 from navstudy.models.participants import Participant
 from navstudy.models.payments import Bonus, Credential, Payment
+from navstudy.models.reviews import Acceptance, Settlement
 from navstudy.models.scenes import Scene
 from navstudy.models.studies import Condition, Stimulus, Study
 from navstudy.models.tasks import Task, TaskSet, TaskSetUse, Verdict
 from navstudy.models.trials import Trial
 
 __all__ = [
+    "Acceptance",
     "Bonus",
     "Condition",
     "Credential",
@@ -19,6 +21,7 @@ __all__ = [
     "Participant",
     "Payment",
     "Scene",
+    "Settlement",
     "SignInLink",
     "Stimulus",
     "Study",

@@ -33,7 +33,8 @@ function seek(time: number): void {
   const { pose, next, choices } = timeline.at(time);
   tour.show(pose, next);
   for (const { t, button } of happenings) button.classList.toggle("past", t <= time);
-  if (JSON.stringify(choices) === shownChoices) return;
+  if (recording.work) byId("instruction").textContent = recording.work.findLast(([t]) => t <= time)?.[1] ?? "";
+  if (!recording.segments || JSON.stringify(choices) === shownChoices) return;
   shownChoices = JSON.stringify(choices);
   const parts = recording.segments.map((part) =>
     part.highlight === undefined ? part.text : markOf(part, choices[part.highlight]),

@@ -1,7 +1,6 @@
 """The design form, and what a draft keeps while it is edited."""
 
 import re
-from html.parser import HTMLParser
 
 import pytest
 
@@ -10,30 +9,9 @@ from navstudy.services.studies import lifecycle
 from navstudy.services.studies.dry_run import dry_run, start_dry_run, stop_anywhere
 from navstudy.services.studies.identical import identical_conditions
 from tests.support.factories import PLAIN, ROUTES, SUGGESTIONS, make_draft, make_researcher, make_tasks, unique
+from tests.support.forms import Fields
 
 pytestmark = pytest.mark.usefixtures("db")
-
-
-class Fields(HTMLParser):
-    """What a browser would send from the page's design form."""
-
-    def __init__(self, page):
-        super().__init__()
-        self.values, self.select, self.textarea = {}, None, None
-        self.feed(re.sub(r"<template.*?</template>", "", page.text.partition('id="design"')[2], flags=re.DOTALL))
-
-    def handle_starttag(self, tag, attributes):
-        given = dict(attributes)
-        if tag == "input" and (given["type"] != "checkbox" or "checked" in given):
-            self.values[given["name"]] = given.get("value", "on" if "checked" in given else "")
-        elif tag in ("select", "textarea"):
-            setattr(self, tag, given["name"])
-        elif tag == "option" and ("selected" in given or self.select not in self.values):
-            self.values[self.select] = given["value"]
-
-    def handle_data(self, data):
-        if self.textarea:
-            self.values[self.textarea], self.textarea = data.removeprefix("\n"), None
 
 
 @pytest.fixture

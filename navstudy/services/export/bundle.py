@@ -15,6 +15,7 @@ from typing import Any
 import orjson
 
 from navcore.errors import InputError
+from navstudy.kinds import kind_of
 from navstudy.models import Stimulus, Study
 from navstudy.services.export.events import event_tables, trajectories
 from navstudy.services.export.selection import Row, Selection, Table
@@ -22,8 +23,9 @@ from navstudy.services.export.trials import trial_tables
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 OTHER_FILES = {
-    "trajectories.json": "The results in the R2R leaderboard's format, in the order of trials.",
-    "stimuli.jsonl": "What each condition showed for each task: route, instruction, highlights and gold labels.",
+    "trajectories.json": "Where people follow instructions: the results in the R2R leaderboard's format, in order.",
+    "stimuli.jsonl": "What each condition showed for each task: route, instruction, highlights, gold labels, and "
+    "in `content` a comparison's pair or a marked instruction's words.",
     "decisions.jsonl": "What researchers did and why: launching, pausing, exclusions and their reversals.",
     "study.json": "The configuration as frozen at launch, with the detector's version and threshold.",
 }
@@ -37,7 +39,8 @@ def export_files(selection: Selection) -> Iterator[tuple[str, Iterable[bytes]]]:
     for table in tables:
         yield f"{table.name}.csv", _csv(table.columns, (row | mark for row in table.rows()))
         yield f"{table.name}.jsonl", _json_lines({c: row.get(c) for c in table.columns} | mark for row in table.rows())
-    yield "trajectories.json", _json_list(row | mark for row in trajectories(selection))
+    if not kind_of(selection.study.config).shows_route:
+        yield "trajectories.json", _json_list(row | mark for row in trajectories(selection))
     yield "stimuli.jsonl", _json_lines(_stimuli(selection.study))
     yield "decisions.jsonl", _json_lines(_decisions(selection))
     yield "study.json", [orjson.dumps(_frozen(selection.study) | mark, option=orjson.OPT_INDENT_2)]
@@ -118,7 +121,7 @@ def _json_list(rows: Iterable[Row]) -> Iterator[bytes]:
 def _stimuli(study: Study) -> Iterator[Row]:
     fields = {name: f"task__{name}" for name in ("instr_id", "path_id", "path", "heading", "instruction", "language")}
     fields = {"condition": "condition__name", "role": "role", "scan": "task__scene__name", **fields}
-    fields |= {"highlights": "highlights", "reasons": "reasons", "gold": "gold"}
+    fields |= {"highlights": "highlights", "reasons": "reasons", "gold": "gold", "content": "content"}
     for values in Stimulus.objects.filter(condition__study=study).values_list(*fields.values()).iterator(500):
         yield dict(zip(fields, values, strict=True))
 

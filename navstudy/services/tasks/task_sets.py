@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import count
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -55,6 +56,14 @@ def import_tasks(tasks: Sequence[core.Task], name: str, owner: User | None = Non
     elif not _same(whole_tasks(task_set), tasks):
         raise InputError(f"a different task set is already named {name}; choose another name")
     return task_set
+
+
+def import_version(tasks: Sequence[core.Task], name: str, owner: User) -> TaskSet:
+    """For tasks that are made again and again: the owner's set that holds just these, or else a new, numbered one."""
+    sets = {row.name: row for row in TaskSet.objects.filter(owner=owner, name__startswith=name)}
+    names = (f"{name} {number}" if number > 1 else name for number in count(1))
+    usable = (each for each in names if each not in sets or _same(whole_tasks(sets[each]), tasks))
+    return import_tasks(tasks, next(usable), owner)
 
 
 def add_tasks(task_set: TaskSet, tasks: Sequence[core.Task]) -> list[Task]:

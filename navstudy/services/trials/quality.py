@@ -3,7 +3,7 @@
 from itertools import groupby
 from operator import itemgetter
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from navstudy.kinds import kind_of
 from navstudy.models import Participant, Stimulus, Study, Trial
@@ -13,7 +13,8 @@ def flags_of(participants: QuerySet[Participant]) -> dict[int, list[str]]:
     """By participant id; those without flags are absent. The study's kind says what each flag means."""
     kinds = {study.id: kind_of(study.config) for study in Study.objects.filter(id__in=participants.values("study"))}
     timed = Trial.objects.filter(participant__in=participants, seconds__isnull=False, number__gt=0)
-    rows = timed.values("participant_id", "participant__study", "stimulus__role", "passed", "seconds", "progress")
+    fields = ("participant_id", "participant__study", "stimulus__role", "passed", "seconds", "progress")
+    rows = timed.values(*fields, content=F("stimulus__content"))
     found = {}
     for (participant, study), group in groupby(rows.iterator(), itemgetter("participant_id", "participant__study")):
         trials = [row | row["progress"] for row in group]

@@ -10,6 +10,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from navcore.errors import InputError
+from navstudy.kinds import KINDS
 from navstudy.models import Study
 from navstudy.models.config import HEAR_CONDITIONS, ConditionConfig, Recruitment, StudyConfig
 from navstudy.services.studies import lifecycle
@@ -44,6 +45,15 @@ TEMPLATES: dict[str, dict[str, Any]] = {
         "about": "The plain instruction. Add what you need.",
         "values": {"conditions": [ConditionConfig(name="plain", goal_check=False)]},
     },
+} | {
+    name: {
+        "name": kind.template.name,
+        "about": kind.template.about,
+        "values": {**kind.defaults, "kind": name, "settings": kind.settings().model_dump()}
+        | {"conditions": [ConditionConfig(name=condition) for condition in kind.template.conditions]},
+    }
+    for name, kind in KINDS.items()
+    if kind.template
 }
 
 

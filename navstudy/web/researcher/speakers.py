@@ -5,12 +5,12 @@ from navstudy.analysis.speakers import agreement, capability_gaps, followed_rout
 from navstudy.models import Job, Study
 from navstudy.services import jobs
 from navstudy.services.export import Selection
-from navstudy.web.researcher.access import study_view
+from navstudy.web.researcher.kind_pages import kind_page
 
 PLOT_SIDE = 300
 
 
-@study_view
+@kind_page
 def speakers(request: HttpRequest, study: Study) -> HttpResponse:
     job = study.jobs.filter(kind=Job.Kind.PREDICT).last()
     if request.method == "POST":

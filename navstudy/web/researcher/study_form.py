@@ -9,12 +9,14 @@ from django.http import QueryDict
 from django.utils.text import capfirst
 
 from navcore.errors import InputError
+from navstudy.kinds import KINDS
 from navstudy.models import TaskSet
 from navstudy.models.config import DETECTOR, GOLD, NO_HIGHLIGHTS, Codes, StudyConfig
 from navstudy.recruitment import PLATFORMS
 from navstudy.services.studies.setting_errors import SettingsError
 from navstudy.services.studies.study_file import parse_config
 from navstudy.services.tasks.sources import source_names
+from navstudy.web.researcher.settings_form import settings_form
 
 MARKED = "Some fields need attention; they are marked below."
 
@@ -45,6 +47,7 @@ def optional(help_text: str = "", label: str | None = None) -> forms.CharField:
 
 
 class StudyForm(forms.Form):
+    kind = forms.CharField(required=False, widget=forms.HiddenInput)
     title = forms.CharField(max_length=100, help_text="Participants see this.")
     slug = forms.CharField(max_length=50, label="Name in the link", help_text="Participants see this too.")
     tasks = forms.ChoiceField(label="Tasks", help_text="The routes and their instructions.")
@@ -136,12 +139,15 @@ class DesignForms:
             """A form that was sent stands alone, since the draft may have changed since it was filled in."""
             return make(data, prefix=name) if data else make(initial=initial[name], prefix=name)
 
+        self.kind = KINDS.get((data or initial).get("kind") or "", KINDS["follow"])
+        self.settings = part(settings_form(self.kind.settings, Lines), "settings")
         self.study = StudyForm(data, initial=dict(initial))
         self.conditions = part(Conditions, "conditions")
         self.questions = part(Questions, "questions")
         self.recruitment = part(RecruitmentForm, "recruitment")
         self.codes = part(CodesForm, "codes")
         self.new_condition = self.conditions.empty_form
+        self.new_question = self.questions.empty_form
         self.error = ""
         sets = [(name, name) for name in task_sets]
         imported = [name for name in source_names(task_sets.values()) if name != DETECTOR]
@@ -154,21 +160,30 @@ class DesignForms:
         )
         for form in [*self.conditions, self.new_condition]:
             offer(form, tasks=[("", "The study's"), *sets], highlights=sources)
+        for form in [self.study, *self.conditions, self.new_condition, *self.questions, self.new_question]:
+            for name in self.kind.fixed:
+                form.fields.pop(name, None)
 
     def config(self) -> StudyConfig:
-        parts: list[Any] = [self.study, self.conditions, self.questions, self.recruitment, self.codes]
+        parts: list[Any] = [self.study, self.settings, self.conditions, self.questions, self.recruitment, self.codes]
         if not all([part.is_valid() for part in parts]):  # noqa: C419 (every part must show its errors)
             raise InputError(MARKED)
         return parse_config(
             given(self.study.cleaned_data)
             | {name: [given(row.cleaned_data) for row in rows] for name, rows in self._rows().items()}
+            | {"settings": given(self.settings.cleaned_data)}
             | {"recruitment": given(self.recruitment.cleaned_data), "codes": given(self.codes.cleaned_data)}
         )
 
     def show(self, error: InputError) -> None:
         self.error = str(error)
         if isinstance(error, SettingsError):
-            parts = {"": self.study, "recruitment": self.recruitment, "codes": self.codes} | self._rows()
+            parts = {
+                "": self.study,
+                "settings": self.settings,
+                "recruitment": self.recruitment,
+                "codes": self.codes,
+            } | self._rows()
             if mark_faults(error, parts):
                 self.error = MARKED
 

@@ -8,6 +8,7 @@ from navstudy.web.researcher import (
     analysis,
     design,
     jobs,
+    marks,
     monitor,
     overview,
     participants,
@@ -17,6 +18,7 @@ from navstudy.web.researcher import (
     recruit,
     replay,
     speakers,
+    writings,
 )
 
 participant_patterns = [
@@ -46,6 +48,8 @@ study_patterns: list[URLPattern | URLResolver] = [
     ),
     path("recruit/bonuses-<int:pk>.csv", recruit.bonus_file, name="bonus-file"),
     path("speakers/", speakers.speakers, name="speakers"),
+    path("instructions/", writings.writings, name="writings"),
+    path("gold/", marks.marks, name="marks"),
     path("monitor/", monitor.monitor, name="monitor"),
     path("participants/", participants.participant_list, name="participants"),
     path("participants/<slug:pseudonym>/", include(participant_patterns)),

@@ -9,7 +9,9 @@ export type StoredEvent = Action & { t: number; reached?: boolean };
 
 export interface Recording {
   scene: Viewpoint[];
-  segments: Segment[];
+  segments?: Segment[];
+  /** Where the route is shown: the answer as it stood from each time on. */
+  work?: [number, string][];
   start: number;
   heading: number;
   events: StoredEvent[];
@@ -57,7 +59,7 @@ export class Timeline {
 }
 
 /** What to list for an event; nothing for the ones that the view itself shows. */
-export function describe(event: StoredEvent, segments: Segment[]): string | null {
+export function describe(event: StoredEvent, segments: Segment[] = []): string | null {
   const span = "highlight" in event ? segments.find((segment) => segment.highlight === event.highlight) : undefined;
   switch (event.kind) {
     case "move":
@@ -80,6 +82,12 @@ export function describe(event: StoredEvent, segments: Segment[]): string | null
       return event.visible ? "Came back" : "Hid the tab";
     case "stop":
       return "Stopped";
+    case "answer":
+      return typeof event.value === "number" ? `Answered ${event.question}` : null;
+    case "edit":
+      return event.pasted ? "Pasted" : null;
+    case "submit":
+      return "Handed in";
     default:
       return null;
   }

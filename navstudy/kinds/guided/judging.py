@@ -1,0 +1,51 @@
+"""What rating and comparing share: the answers to the study's questions are the result."""
+
+from collections.abc import Iterator, Sequence
+
+from pydantic import Field
+
+from navcore.errors import InputError
+from navstudy.kinds.base import Material
+from navstudy.kinds.guided.kind import GuidedKind
+from navstudy.kinds.questions import scales
+from navstudy.kinds.stage import Row
+from navstudy.models.config import StudyConfig
+from navstudy.models.questions import Question
+from navstudy.models.sections import Section
+
+FEWEST_FOR_SAMENESS = 8  # answers; fewer could all be the same by chance
+
+
+class JudgingSettings(Section):
+    check_question: str = Field(
+        default="accurate",
+        max_length=30,
+        title="Question that practice and checks go by",
+        description="The column name of a question that a right instruction scores well on.",
+    )
+
+
+def check_question(config: StudyConfig) -> Question | None:
+    wanted = JudgingSettings(**config.settings).check_question
+    return next((question for question in scales(config.questions) if question.id == wanted), None)
+
+
+class JudgingKind(GuidedKind):
+    settings = JudgingSettings
+
+    def completed(self, config: StudyConfig) -> StudyConfig:
+        if not scales(config.questions):
+            raise InputError(f"questions: a study where people {self.name} needs one that is not free text")
+        return super().completed(config)
+
+    def problems(self, config: StudyConfig, material: Material) -> Iterator[str]:
+        yield from super().problems(config, material)
+        if material.checks and not check_question(config):
+            wanted = config.settings["check_question"]
+            yield f"check tasks go by the question {wanted}, which the study does not ask; name another in its settings"
+
+    def flag(self, trials: Sequence[Row]) -> Iterator[str]:
+        yield from super().flag(trials)
+        points = [answer for trial in trials for answer in trial["ratings"].values() if isinstance(answer, int)]
+        if len(points) >= FEWEST_FOR_SAMENESS and len(set(points)) == 1:
+            yield "same_answers"
