@@ -1,6 +1,7 @@
 """A participant in Chromium at 4 Mbit/s and 100 ms, with a cold cache, on six-move routes of a real scan."""
 
 import json
+import secrets
 import tempfile
 import time
 from collections.abc import Iterator
@@ -24,9 +25,12 @@ from tests.support.commands import Site, run
 
 NETWORK = {"offline": False, "latency": 100, "downloadThroughput": 500_000, "uploadThroughput": 500_000}
 ROUTES = 3
-FIRST_VIEW = """window.firstView = new Promise((resolve) => new MutationObserver(() => {
-  if (document.querySelector(".marker")) requestAnimationFrame(() => resolve(performance.now() / 1000));
-}).observe(document, {childList: true, subtree: true}));"""
+PAUSES = {2: "0.3 s", 8: "0.2 s", 0: ""}  # seconds before each move, and the target for a sharp view after it
+FIRST_VIEW = """const firstFrameWith = (selector) => new Promise((resolve) => new MutationObserver(() => {
+  if (document.querySelector(selector)) requestAnimationFrame(() => resolve(performance.now() / 1000));
+}).observe(document, {childList: true, attributes: true, subtree: true}));
+window.firstView = firstFrameWith(".marker");
+window.firstSharp = firstFrameWith("#viewer[aria-busy=false] .marker");"""
 MOVE = """async (to) => {
   const ring = document.querySelector(`.marker[data-to="${to}"]`), start = performance.now();
   const until = async (done) => {
@@ -43,6 +47,7 @@ MOVE = """async (to) => {
 @dataclass
 class Walk:
     first_seconds: float = 0
+    first_sharp: float = 0
     first_bytes: int = 0
     bytes: int = 0
     shown: list[float] = field(default_factory=list)
@@ -62,34 +67,30 @@ def measure() -> Iterator[Row]:
             launch_study(home, f"r{number}", [record], 'routes_per_participant = 1\n[[conditions]]\nname = "plain"')
         scene = SceneFolder(root)[scene.name]
         with Site("serve", "--no-worker", home=home) as site, launch(playwright) as browser:
-            paused, hurried = (
-                [
-                    _walk(
-                        browser, f"{site.url}/p/{join(site.url, f'r{n}', f'p{pause}')}/", scene, record["path"], pause
-                    )
-                    for n, record in enumerate(records)
-                ]
-                for pause in (2, 0)
-            )
+            yield from walk_rows(browser, site.url, scene, [record["path"] for record in records])
             log = _log_of_a_minute(browser, f"{site.url}/s/r0/")
-    every = paused + hurried
-    first = f"{median(w.first_seconds for w in every):.2f} s, {median(w.first_bytes for w in every) / 1000:.0f} KB"
-    yield "First panorama, median", first, "1.7 s, 450 KB"
-    for what, walks, target in (("after a 2 s pause", paused, "0.3 / 0.8 s"), ("at once", hurried, "0.5 / 1.0 s")):
-        times = [took for walk in walks for took in walk.shown]
-        yield (
-            f"Move {what}, to the end of the transition: median / worst",
-            f"{median(times):.2f} / {max(times):.2f} s",
-            target,
-        )
-    yield (
-        "Until all on screen is sharp, after a pause, median",
-        f"{median(t for w in paused for t in w.sharp):.2f} s",
-        "0.9 s",
-    )
-    yield "SSIM of that view against the source, least", f"{min(walk.ssim for walk in paused):.3f}", "0.95"
-    yield "Bytes for the route, with pauses, most", f"{max(walk.bytes for walk in paused) / 1e6:.1f} MB", "5 MB"
     yield "Log for a minute of constant turning", f"{log / 1000:.0f} KB", "40 KB"
+
+
+def walk_rows(browser: Browser, site: str, scene: Scene, paths: list[list[str]]) -> Iterator[Row]:
+    every: list[Walk] = []
+    for pause, target in PAUSES.items():
+        links = [f"{site}/p/{join(site, f'r{n}', secrets.token_hex(4))}/" for n in range(len(paths))]
+        walks = [_walk(browser, link, scene, path, pause) for link, path in zip(links, paths, strict=True)]
+        every += walks
+        when = f"after a pause of {pause} s" if pause else "at once"
+        if pause:
+            yield f"Move {when}, until sharp", _spread([t for walk in walks for t in walk.sharp]), target
+            yield "  Bytes for the route, most", f"{max(walk.bytes for walk in walks) / 1e6:.1f} MB", ""
+            yield "  SSIM of the last view, least", f"{min(walk.ssim for walk in walks):.3f}", "0.95"
+        yield f"Move {when}, until a picture", _spread([t for walk in walks for t in walk.shown]), ""
+    yield "First view, until sharp", _spread([walk.first_sharp for walk in every]), "1.2 s"
+    yield "  Bytes until then, median", f"{median(walk.first_bytes for walk in every) / 1000:.0f} KB", ""
+    yield "First view, until a picture", _spread([walk.first_seconds for walk in every]), ""
+
+
+def _spread(times: list[float]) -> str:
+    return f"median {median(times):.2f} s, worst {max(times):.2f} s"
 
 
 def _routes(graphs: SceneFolder) -> tuple[Scene, list[dict[str, Any]]]:
@@ -119,7 +120,8 @@ def _walk(browser: Browser, link: str, scene: Scene, path: list[str], pause: flo
     network.on("Network.webSocketFrameReceived", lambda event: count(len(event["response"]["payloadData"])))
     page.add_init_script(FIRST_VIEW)
     page.goto(link, wait_until="commit")
-    walk.first_seconds, walk.first_bytes = page.evaluate("firstView"), walk.bytes
+    walk.first_seconds = page.evaluate("firstView")
+    walk.first_sharp, walk.first_bytes = page.evaluate("firstSharp"), walk.bytes
     walker = Walker(page)
     for to in scene.walk(path)[1:]:
         page.wait_for_timeout(500 * pause)
@@ -132,7 +134,7 @@ def _walk(browser: Browser, link: str, scene: Scene, path: list[str], pause: flo
     if pause:
         heading, _ = bearing(scene.position(path[-2]), scene.position(path[-1]))
         walk.ssim = _similarity(walker.picture(), scene, path[-1], heading)
-        page.wait_for_timeout(1000 * pause)
+        page.wait_for_timeout(2000)
     page.close()
     return walk
 

@@ -110,7 +110,8 @@ def test_ten_minutes_of_constant_dragging_fit_the_limits_even_as_one_backlog(wir
       window.requestAnimationFrame = (draw) => setTimeout(() => draw(performance.now()), 200);
       WebGL2RenderingContext.prototype.drawElements = WebGL2RenderingContext.prototype.clear = () => {};
       let x = 240;
-      const drag = () => dispatchEvent(new MouseEvent("mousemove", {clientX: x += 9, clientY: 150}));
+      const drag = () => document.querySelector("canvas").dispatchEvent(
+        new PointerEvent("pointermove", {pointerId: 1, clientX: x += 9, clientY: 150}));
       window.dragging = setInterval(drag, 200);
     }""")
     page.clock.run_for(600_000)

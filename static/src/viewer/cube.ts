@@ -1,81 +1,49 @@
 /** A panorama as a cube of tiles. The layout is the one that navcore/tiles.py writes. */
-import {
-  BufferGeometry,
-  DoubleSide,
-  Float32BufferAttribute,
-  Group,
-  LinearFilter,
-  Mesh,
-  MeshBasicMaterial,
-  PlaneGeometry,
-  Texture,
-  Vector3,
-} from "three";
+import { add, camera, type Direction, scaled, type Vector } from "./geometry";
+import type { Part, Surface } from "./surface";
 
-const HALF_SIDE = 5;
+const [EAST, NORTH, UP]: [Vector, Vector, Vector] = [
+  [1, 0, 0],
+  [0, 1, 0],
+  [0, 0, 1],
+];
+const [WEST, SOUTH, DOWN] = [scaled(EAST, -1), scaled(NORTH, -1), scaled(UP, -1)];
 
-/** Each face's right, down and forward axes in the viewer's frame, where y is up and heading 0 is +z. */
-const FACES = [
-  [
-    [1, 0, 0],
-    [0, 0, -1],
-    [0, 1, 0],
-  ],
-  [
-    [1, 0, 0],
-    [0, -1, 0],
-    [0, 0, -1],
-  ],
-  [
-    [0, 0, 1],
-    [0, -1, 0],
-    [1, 0, 0],
-  ],
-  [
-    [-1, 0, 0],
-    [0, -1, 0],
-    [0, 0, 1],
-  ],
-  [
-    [0, 0, -1],
-    [0, -1, 0],
-    [-1, 0, 0],
-  ],
-  [
-    [1, 0, 0],
-    [0, 0, 1],
-    [0, -1, 0],
-  ],
-] as const;
-
-/**
- * A tile is a mesh of small triangles. Software renderers mistexture a large one that has a corner exactly beside the
- * camera, as a tile does at headings such as 0.
- */
-const LATTICE = new PlaneGeometry(1, 1, 4, 4);
-const PLACES = Array.from({ length: 25 }, (_, n): [number, number] => [(n % 5) / 4, Math.floor(n / 5) / 4]);
+/** Each face's right, down and forward axes. */
+const FACES: [Vector, Vector, Vector][] = [
+  [WEST, SOUTH, UP],
+  [WEST, DOWN, SOUTH],
+  [NORTH, DOWN, WEST],
+  [EAST, DOWN, NORTH],
+  [SOUTH, DOWN, EAST],
+  [WEST, NORTH, DOWN],
+];
+const WHOLE: Part = [0, 0, 1, 1];
 
 export interface Tile {
   name: string;
   face: number;
-  /** Its vertices' places on the face, from 0 to 1. */
-  places: [number, number][];
-  /** Unit vectors spread over the tile, to tell whether any of it is in view. */
-  probes: Vector3[];
+  part: Part;
+  /** Its top edge, its left edge and their corner, on a cube that reaches from -1 to 1. */
+  top: Vector;
+  left: Vector;
+  corner: Vector;
 }
 
 const layouts = new Map<number, Tile[]>();
 
-export function tilesOf(grid: number): Tile[] {
+function tilesOf(grid: number): Tile[] {
   if (!layouts.has(grid)) {
     const tiles = Array.from({ length: 6 * grid * grid }, (_, n): Tile => {
       const [face, row, column] = [Math.floor(n / grid ** 2), Math.floor(n / grid) % grid, n % grid];
-      const at = (x: number, y: number): [number, number] => [(column + x) / grid, (row + y) / grid];
+      const [right, down, forward] = FACES[face]!;
       return {
         name: `${face}-${row}-${column}`,
         face,
-        places: PLACES.map(([x, y]) => at(x, y)),
-        probes: PLACES.map(([x, y]) => pointOn(face, ...at(0.01 + 0.98 * x, 0.01 + 0.98 * y)).normalize()),
+        part: [column / grid, row / grid, (column + 1) / grid, (row + 1) / grid],
+        top: scaled(right, 2 / grid),
+        left: scaled(down, 2 / grid),
+        corner: add(forward, scaled(right, (2 * column) / grid - 1), scaled(down, (2 * row) / grid - 1)),
       };
     });
     layouts.set(grid, tiles);
@@ -83,78 +51,81 @@ export function tilesOf(grid: number): Tile[] {
   return layouts.get(grid)!;
 }
 
-function pointOn(face: number, u: number, v: number): Vector3 {
-  const [right, down, forward] = FACES[face]!.map((axis) => new Vector3(...axis)) as [Vector3, Vector3, Vector3];
-  return forward
-    .addScaledVector(right, 2 * u - 1)
-    .addScaledVector(down, 2 * v - 1)
-    .multiplyScalar(HALF_SIDE);
+/** The tiles of which any part is on the screen, from its middle outwards. */
+export function tilesInView(grid: number, view: Direction): Tile[] {
+  const see = camera(view);
+  const found = tilesOf(grid).flatMap((tile) => {
+    const [top, left, corner] = [see(tile.top), see(tile.left), see(tile.corner)];
+    const shown = clipToScreen([corner, add(corner, top), add(corner, top, left), add(corner, left)]);
+    const [x, y, depth] = add(...shown);
+    return shown.length ? [{ tile, off: Math.hypot(x, y) / depth }] : [];
+  });
+  return found.sort((a, b) => a.off - b.off).map(({ tile }) => tile);
 }
 
-/** One quad a tile. Each shows its part of the preview until its sharp picture is set. */
-export class Cube extends Group {
-  private static made = 0;
+/** Sutherland and Hodgman's clipping of a polygon, by each edge of the screen in turn. */
+function clipToScreen(polygon: Vector[]): Vector[] {
+  for (const [axis, side] of [
+    [0, 1],
+    [0, -1],
+    [1, 1],
+    [1, -1],
+  ] as const) {
+    const inside = (point: Vector) => point[2] - side * point[axis] - 1e-9;
+    polygon = polygon.flatMap((from, n, all) => {
+      const to = all[(n + 1) % all.length]!;
+      const [a, b] = [inside(from), inside(to)];
+      const crossing = a > 0 === b > 0 ? [] : [add(scaled(from, b / (b - a)), scaled(to, a / (a - b)))];
+      return a > 0 ? [from, ...crossing] : crossing;
+    });
+  }
+  return polygon;
+}
+
+/** Each tile shows its part of the preview until its sharp picture is set. */
+export class Cube {
   readonly requested = new Set<Tile>();
   disposed = false;
-  private readonly quads = new Map<Tile, Mesh<BufferGeometry, MeshBasicMaterial>>();
-  private readonly materials: MeshBasicMaterial[] = [];
-  private opacity = 1;
+  private readonly sharp = new Map<Tile, WebGLTexture>();
+  private readonly inset: number;
+  private readonly preview: WebGLTexture;
 
-  constructor(grid: number, preview: ImageBitmap) {
-    super();
-    const order = ++Cube.made; // a newer cube is drawn over an older one while it fades in
-    const blurred = this.materialOf(preview);
-    const inset = 0.5 / preview.height; // half a pixel, or a face's edge would take colour from the next in the strip
-    for (const tile of tilesOf(grid)) {
-      const geometry = new BufferGeometry().setFromPoints(tile.places.map(([u, v]) => pointOn(tile.face, u, v)));
-      const places = tile.places.flatMap(([u, v]) => [(tile.face + Math.min(Math.max(u, inset), 1 - inset)) / 6, v]);
-      geometry.setIndex([...LATTICE.index!.array]).setAttribute("uv", new Float32BufferAttribute(places, 2));
-      const quad = new Mesh(geometry, blurred);
-      quad.renderOrder = order;
-      this.quads.set(tile, quad);
-      this.add(quad);
-    }
+  constructor(
+    private readonly surface: Surface,
+    private readonly grid: number,
+    preview: ImageBitmap,
+  ) {
+    this.inset = 0.5 / preview.height; // half a pixel, or a face's edge would take colour from the next in the strip
+    this.preview = surface.upload(preview);
   }
 
   sharpen(tile: Tile, picture: ImageBitmap): void {
-    const quad = this.quads.get(tile)!;
-    const places = quad.geometry.getAttribute("uv");
-    places.array.set(PLACES.flat());
-    places.needsUpdate = true;
-    quad.material = this.materialOf(picture);
+    if (this.disposed || this.sharp.has(tile)) picture.close();
+    else this.sharp.set(tile, this.surface.upload(picture));
   }
 
   isSharp(tile: Tile): boolean {
-    return this.quads.get(tile)?.material !== this.materials[0];
+    return this.sharp.has(tile);
   }
 
-  setOpacity(opacity: number): void {
-    this.opacity = opacity;
-    for (const material of this.materials) material.opacity = opacity;
+  /** `offset` is where the cube's middle lies from the camera. */
+  draw(view: Direction, offset: Vector, opacity: number): void {
+    const see = camera(view);
+    this.surface.setOpacity(opacity);
+    for (const tile of tilesOf(this.grid)) {
+      const sharp = this.sharp.get(tile);
+      const part = sharp ? WHOLE : this.inPreview(tile);
+      this.surface.draw(sharp ?? this.preview, part, see(tile.top), see(tile.left), see(add(tile.corner, offset)));
+    }
   }
 
   dispose(): void {
     this.disposed = true;
-    for (const quad of this.quads.values()) quad.geometry.dispose();
-    for (const material of this.materials.splice(0)) {
-      (material.map?.image as ImageBitmap).close();
-      material.map?.dispose();
-      material.dispose();
-    }
+    for (const texture of [this.preview, ...this.sharp.values()]) this.surface.free(texture);
+    this.sharp.clear();
   }
 
-  private materialOf(picture: ImageBitmap): MeshBasicMaterial {
-    const map = Object.assign(new Texture(picture), { flipY: false, generateMipmaps: false, minFilter: LinearFilter });
-    map.needsUpdate = true;
-    const material = new MeshBasicMaterial({
-      map,
-      side: DoubleSide,
-      transparent: true,
-      depthTest: false,
-      opacity: this.opacity,
-    });
-    material.forceSinglePass = true;
-    this.materials.push(material);
-    return material;
+  private inPreview({ face, part: [left, top, right, bottom] }: Tile): Part {
+    return [(face + Math.max(left, this.inset)) / 6, top, (face + Math.min(right, 1 - this.inset)) / 6, bottom];
   }
 }

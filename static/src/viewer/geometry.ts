@@ -1,5 +1,3 @@
-import { Vector3 } from "three";
-
 import type { Viewpoint } from "../protocol";
 
 export interface Bearing {
@@ -20,16 +18,42 @@ export function wrap(angle: number): number {
   return Math.atan2(Math.sin(angle), Math.cos(angle));
 }
 
-/** A unit vector in the viewer's frame. */
-export function towards(heading: number, elevation: number): Vector3 {
+/** In the scene's frame: x is east, y is north and z is up. */
+export type Vector = [number, number, number];
+
+export interface Direction {
+  heading: number;
+  elevation: number;
+  /** Horizontal. */
+  fov: number;
+  aspect: number;
+}
+
+export function add(...vectors: Vector[]): Vector {
+  return vectors.reduce(([x, y, z], next) => [x + next[0], y + next[1], z + next[2]], [0, 0, 0]);
+}
+
+export function scaled([x, y, z]: Vector, factor: number): Vector {
+  return [x * factor, y * factor, z * factor];
+}
+
+export function towards(heading: number, elevation: number): Vector {
   const level = Math.cos(elevation);
-  return new Vector3(-Math.sin(heading) * level, Math.sin(elevation), Math.cos(heading) * level);
+  return [Math.sin(heading) * level, Math.cos(heading) * level, Math.sin(elevation)];
+}
+
+/** Turns vectors into [right, up, depth], scaled so that the screen's edges are where right or up is ± the depth. */
+export function camera({ heading, elevation, fov, aspect }: Direction): (vector: Vector) => Vector {
+  const focal = 1 / Math.tan(fov / 2);
+  const right = scaled(towards(heading + Math.PI / 2, 0), focal);
+  const up = scaled(towards(heading, elevation + Math.PI / 2), focal * aspect);
+  const ahead = towards(heading, elevation);
+  const dot = (a: Vector, b: Vector) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+  return (vector) => [dot(vector, right), dot(vector, up), dot(vector, ahead)];
 }
 
 /** Where a direction falls on the screen, with edges at ±1; null if it is behind. */
-export function project(vector: Vector3, view: { heading: number; elevation: number; fov: number; aspect: number }) {
-  const depth = vector.dot(towards(view.heading, view.elevation)) * Math.tan(view.fov / 2);
-  if (depth <= 0.01) return null;
-  const x = vector.dot(towards(view.heading + Math.PI / 2, 0)) / depth;
-  return { x, y: (vector.dot(towards(view.heading, view.elevation + Math.PI / 2)) / depth) * view.aspect };
+export function project(vector: Vector, view: Direction): { x: number; y: number } | null {
+  const [right, up, depth] = camera(view)(vector);
+  return depth > 0.01 ? { x: right / depth, y: up / depth } : null;
 }

@@ -1,38 +1,36 @@
-import { Viewer } from "@photo-sphere-viewer/core";
-import { Vector3 } from "three";
-
 import { sleep } from "../dom";
 import { gettext } from "../i18n";
 import type { Viewpoint } from "../protocol";
-import { type Arrival, CubeAdapter } from "./adapter";
-import { Cube, type Tile, tilesOf } from "./cube";
-import { floorBearing, project, towards } from "./geometry";
-import { Images } from "./images";
+import { Cube, type Tile, tilesInView } from "./cube";
+import { type Direction, floorBearing, scaled, towards, type Vector } from "./geometry";
+import { bindGestures, reducesMotion } from "./gestures";
+import { Images, type Wish } from "./images";
+import { Surface } from "./surface";
 
-const TRANSITION_MS = 180;
-const AHEAD = 0.6; // of the way from the middle of the screen to its edge
-const STRIDE = 1.3;
+export type { Direction };
+
+const TRANSITION_MS = 150;
+const FRAME_MS = 16;
+const STRIDE = 0.26; // how far the walls slide in a transition, which makes it feel like a step; they stand at 1
 const SLOW_MS = 400;
-const FOV = { minFov: 35, maxFov: 90, defaultZoomLvl: 22 }; // 78° from top to bottom at first
-
-export interface Direction {
-  heading: number;
-  elevation: number;
-  /** Horizontal. */
-  fov: number;
-  aspect: number;
-}
+const DEGREE = Math.PI / 180;
+// Fields of view from top to bottom. There are 100 levels of zoom between the widest and the narrowest.
+const [WIDEST, NARROWEST, AT_FIRST] = [90 * DEGREE, 35 * DEGREE, 77.9 * DEGREE];
 
 /** The 360° view: shows a viewpoint, walks to another, and survives failed images and a lost WebGL context. */
 export class Panorama {
   /** Called after each frame that is drawn. */
   onDraw = () => {};
-  private viewer: Viewer;
+  private surface: Surface;
   private readonly images = new Images();
+  private readonly pose = { heading: 0, elevation: 0, upright: AT_FIRST };
+  private size = { width: 1, height: 1 };
   private shown: { viewpoint: Viewpoint; cube: Cube } | null = null;
+  private leaving: { cube: Cube; stride: Vector; since?: number; end: () => void } | null = null;
   private nearby: Viewpoint[] = [];
   private aimed: Viewpoint | undefined;
   private request = 0;
+  private frame = 0;
   private transition: Promise<unknown> | null = null;
 
   constructor(
@@ -40,28 +38,31 @@ export class Panorama {
     private readonly imageRoot: string,
     private readonly onStatus: (text: string) => void,
   ) {
-    this.viewer = this.newViewer();
+    this.surface = this.newSurface();
+    this.measure();
+    new ResizeObserver(() => this.measure()).observe(container);
   }
 
   get direction(): Direction {
-    const { yaw, pitch } = this.viewer.getPosition();
-    return {
-      heading: yaw,
-      elevation: pitch,
-      fov: (this.viewer.state.hFov * Math.PI) / 180,
-      aspect: this.viewer.state.aspect,
-    };
+    const { heading, elevation, upright } = this.pose;
+    const aspect = this.size.width / this.size.height;
+    return { heading, elevation, aspect, fov: 2 * Math.atan(Math.tan(upright / 2) * aspect) };
   }
 
   look(heading: number, elevation: number, fov?: number): void {
-    this.viewer.rotate({ yaw: heading, pitch: Math.max(-Math.PI / 2, Math.min(Math.PI / 2, elevation)) });
-    if (fov === undefined) return;
-    const upright = 2 * Math.atan(Math.tan(fov / 2) / this.viewer.state.aspect);
-    this.viewer.zoom(this.viewer.dataHelper.fovToZoomLevel((upright * 180) / Math.PI));
+    this.pose.heading = heading - 2 * Math.PI * Math.floor(heading / (2 * Math.PI));
+    this.pose.elevation = Math.max(-Math.PI / 2, Math.min(Math.PI / 2, elevation));
+    this.zoomTo(fov === undefined ? this.pose.upright : 2 * Math.atan(Math.tan(fov / 2) / this.direction.aspect));
   }
 
   zoomBy(levels: number): void {
-    this.viewer.zoom(this.viewer.getZoomLevel() + levels);
+    this.zoomTo(this.pose.upright - (levels / 100) * (WIDEST - NARROWEST));
+  }
+
+  /** Start fetching the view that will most likely be the first. Nothing is shown. */
+  prepare(viewpoint: Viewpoint, heading: number, elevation: number): void {
+    const tiles = tilesInView(viewpoint.grid, { ...this.direction, heading, elevation });
+    if (!this.shown) this.images.queue(this.wishes(viewpoint, ["preview", ...tiles.map(({ name }) => name)]));
   }
 
   /** Jump to a viewpoint. False if something else was asked for before its picture came. */
@@ -73,8 +74,7 @@ export class Panorama {
   /** Step to a neighbour, keeping the heading. `onSeen` is called as its picture begins to show, and only then. */
   async walk(from: Viewpoint, to: Viewpoint, onSeen: () => void): Promise<boolean> {
     if (this.transition) return false;
-    const still = matchMedia("(prefers-reduced-motion: reduce)").matches;
-    return this.arrive(to, still ? null : towards(floorBearing(from, to).heading, 0).multiplyScalar(STRIDE), onSeen);
+    return this.arrive(to, reducesMotion() ? null : scaled(towards(floorBearing(from, to).heading, 0), STRIDE), onSeen);
   }
 
   /** Give up a move whose picture has not come. */
@@ -89,7 +89,7 @@ export class Panorama {
     this.loadTiles();
   }
 
-  private async arrive(viewpoint: Viewpoint, stride: Vector3 | null, onSeen: () => void): Promise<boolean> {
+  private async arrive(viewpoint: Viewpoint, stride: Vector | null, onSeen: () => void): Promise<boolean> {
     const request = ++this.request;
     const wanted = () => request === this.request;
     const slow = setTimeout(() => wanted() && this.onStatus(gettext("Loading the view…")), SLOW_MS);
@@ -100,98 +100,115 @@ export class Panorama {
     clearTimeout(slow);
     if (!preview) return false;
     this.onStatus("");
-    const arrival: Arrival = { cube: new Cube(viewpoint.grid, preview), stride: stride ?? new Vector3() };
-    this.shown = { viewpoint, cube: arrival.cube };
+    const left = this.shown?.cube;
+    this.shown = { viewpoint, cube: new Cube(this.surface, viewpoint.grid, preview) };
     [this.nearby, this.aimed] = [[], undefined];
     onSeen();
     this.loadTiles();
-    const fade =
-      stride && !document.hidden ? ({ speed: TRANSITION_MS, rotation: false, effect: "fade" } as const) : false;
-    await (this.transition = this.viewer.setPanorama(arrival, { transition: fade, showLoader: false }));
-    this.transition = null;
+    this.redraw();
+    if (left && stride && !document.hidden) {
+      const faded = new Promise<void>((end) => (this.leaving = { cube: left, stride, end }));
+      await (this.transition = Promise.race([faded, sleep(1000)])); // a tab that is hidden meanwhile draws no frames
+      this.transition = this.leaving = null;
+    }
+    left?.dispose();
     return true;
   }
 
   /**
-   * The neighbours' previews come first, so that the next move never waits behind tiles. Then the tiles in view, and
-   * the middle of the view from the viewpoint that is aimed at.
+   * In order of need: the preview of the viewpoint that is aimed at, so that a move there never waits behind tiles; the
+   * tiles in view; the other neighbours' previews; and the same view from the viewpoint that is aimed at.
    */
   private loadTiles(): void {
     if (!this.shown) return;
     const { viewpoint, cube } = this.shown;
-    const visible = this.tilesWithin(viewpoint, 1);
-    this.container.setAttribute("aria-busy", String(!visible.every((tile) => cube.isSharp(tile))));
+    const { aimed, direction } = this;
+    const visible = tilesInView(viewpoint.grid, direction);
+    if (!visible.every((tile) => cube.isSharp(tile))) this.container.setAttribute("aria-busy", "true");
     const sharpen = async (tile: Tile) => {
       cube.requested.add(tile);
       const picture = await this.images.bitmap(this.url(viewpoint, tile.name), () => !cube.disposed);
       if (picture) cube.sharpen(tile, picture);
-      this.viewer.needsUpdate();
+      this.redraw();
     };
-    const { aimed } = this;
+    const ahead = aimed ? tilesInView(aimed.grid, direction).map(({ name }) => name) : [];
     this.images.queue([
-      ...this.nearby.map((near) => ({ url: this.url(near, "preview") })),
+      ...(aimed ? this.wishes(aimed, ["preview"]) : []),
       ...visible
         .filter((tile) => !cube.requested.has(tile))
         .map((tile) => ({ url: this.url(viewpoint, tile.name), onTurn: () => void sharpen(tile) })),
-      ...(aimed ? this.tilesWithin(aimed, AHEAD).map((tile) => ({ url: this.url(aimed, tile.name) })) : []),
+      ...this.nearby.flatMap((near) => this.wishes(near, ["preview"])),
+      ...(aimed ? this.wishes(aimed, ahead) : []),
     ]);
   }
 
-  private tilesWithin(viewpoint: Viewpoint, reach: number): Tile[] {
-    const view = this.direction;
-    const offCentre = (probe: Vector3) => {
-      const point = project(probe, view);
-      return point ? Math.max(Math.abs(point.x), Math.abs(point.y)) : Infinity;
-    };
-    const nearest = tilesOf(viewpoint.grid).map((tile) => ({ tile, off: Math.min(...tile.probes.map(offCentre)) }));
-    return nearest
-      .filter(({ off }) => off <= reach)
-      .sort((a, b) => a.off - b.off)
-      .map(({ tile }) => tile);
+  private wishes(viewpoint: Viewpoint, names: string[]): Wish[] {
+    return names.map((name) => ({ url: this.url(viewpoint, name) }));
   }
 
   private url(viewpoint: Viewpoint, name: string): string {
     return `${this.imageRoot}/${viewpoint.folder}/${name}.webp`;
   }
 
-  private newViewer(): Viewer {
-    const viewer = new Viewer({
-      container: this.container,
-      adapter: CubeAdapter,
-      navbar: false,
-      keyboard: false,
-      moveSpeed: 1.3,
-      moveInertia: matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 0.6,
-      rendererParameters: { antialias: false },
-      ...FOV,
+  private zoomTo(upright: number): void {
+    this.pose.upright = Math.max(NARROWEST, Math.min(WIDEST, upright));
+    this.redraw();
+  }
+
+  private measure(): void {
+    this.size = { width: this.container.clientWidth || 1, height: this.container.clientHeight || 1 };
+    this.redraw();
+  }
+
+  private redraw(): void {
+    this.frame ||= requestAnimationFrame((now) => {
+      this.frame = 0;
+      this.draw(now);
     });
-    viewer.loader.hide();
-    viewer.addEventListener("render", () => {
-      this.loadTiles();
-      this.onDraw();
-    });
-    viewer.container
-      .querySelector("canvas")
-      ?.addEventListener("webglcontextlost", () => void this.recover(), { once: true });
-    return viewer;
+  }
+
+  private draw(now: number): void {
+    if (!this.shown) return;
+    const { shown, leaving, direction } = this;
+    this.surface.begin(this.size.width, this.size.height);
+    // The first frame of a transition already shows a frame's worth of it.
+    if (leaving) leaving.since ??= now - FRAME_MS;
+    const done = leaving?.since === undefined ? 1 : (now - leaving.since) / TRANSITION_MS;
+    if (leaving && done < 1) {
+      leaving.cube.draw(direction, scaled(leaving.stride, -done), 1);
+      shown.cube.draw(direction, scaled(leaving.stride, 1 - done), done);
+      this.redraw();
+    } else {
+      shown.cube.draw(direction, [0, 0, 0], 1);
+      leaving?.end();
+    }
+    const sharp = tilesInView(shown.viewpoint.grid, direction).every((tile) => shown.cube.isSharp(tile));
+    this.container.setAttribute("aria-busy", String(!sharp || done < 1));
+    this.loadTiles();
+    this.onDraw();
+  }
+
+  private newSurface(): Surface {
+    const surface = new Surface();
+    this.container.append(surface.canvas);
+    bindGestures(surface.canvas, this);
+    surface.canvas.addEventListener("webglcontextlost", () => void this.recover(), { once: true });
+    return surface;
   }
 
   /** Browsers do not always give a lost context back, so start again on a new canvas. */
   private async recover(): Promise<void> {
     await this.transition;
-    const lost = this.viewer;
-    while (this.viewer === lost) {
-      const { heading, elevation, fov } = this.direction;
+    const lost = this.surface;
+    while (this.surface === lost) {
       try {
-        this.viewer = this.newViewer();
-        this.look(heading, elevation, fov);
+        this.surface = this.newSurface();
       } catch {
-        this.container.lastElementChild?.remove();
         this.onStatus(gettext("The picture was interrupted. Bringing it back…"));
         await sleep(1000);
       }
     }
-    lost.destroy();
+    lost.canvas.remove();
     const nearby = this.nearby;
     if (this.shown) await this.arrive(this.shown.viewpoint, null, () => (this.nearby = nearby));
   }
