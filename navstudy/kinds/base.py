@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
+from django.db.models import QuerySet
+
 from navstudy.kinds.stage import Row, Stage
 from navstudy.models import Condition, Stimulus, Study, Task, Trial
 from navstudy.models.config import StudyConfig
@@ -46,7 +48,7 @@ class Summary:
     name: str
     about: str
     columns: dict[str, str]
-    rows: Callable[[Study, str], Iterator[Row]]  # from the study and a Participant.Kind
+    rows: Callable[[QuerySet[Trial]], Iterator[Row]]  # from the counted trials
 
 
 @dataclass(frozen=True)

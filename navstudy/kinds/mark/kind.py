@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+from django.db.models import QuerySet
 
 from navcore.errors import InputError
 from navcore.spans import Span
@@ -51,8 +52,8 @@ def _mark_rows(stage: MarkStage, trial: Trial) -> Iterator[Row]:
         }
 
 
-def _gold_rows(study: Study, kind: str) -> Iterator[Row]:
-    for ballot in ballots_of(study, kind):
+def _gold_rows(trials: QuerySet[Trial]) -> Iterator[Row]:
+    for ballot in ballots_of(trials):
         task = ballot.stimulus.task
         decided = "none" if ballot.gold is None else "vote" if ballot.settled is None else "researcher"
         row = {"condition": ballot.stimulus.condition.name, "instr_id": task.instr_id}

@@ -6,9 +6,11 @@ from functools import cached_property
 from itertools import groupby
 from statistics import multimode
 
+from django.db.models import QuerySet
+
 from navcore.spans import Span
 from navstudy.kinds.mark.stage import Mark, marked_words, span_of, words_in
-from navstudy.models import Participant, Stimulus, Study, Trial
+from navstudy.models import Participant, Stimulus, Trial
 
 
 @dataclass
@@ -76,17 +78,17 @@ class Ballot:
         return [set(run) for enough, run in groups if enough]
 
 
-def ballots_of(study: Study, kind: str = Participant.Kind.PERSON, only: int | None = None) -> list[Ballot]:
-    """Of the instructions that have a counted trial, or of `only` that stimulus."""
-    answers = defaultdict(list)
-    stimuli = Stimulus.objects.filter(condition__study=study, **({} if only is None else {"id": only}))
-    trials = Trial.objects.counted().filter(stimulus__in=stimuli, participant__kind=kind)
-    for stimulus_id, progress in trials.values_list("stimulus_id", "progress"):
+def ballots_of(trials: QuerySet[Trial]) -> list[Ballot]:
+    """`trials` are those that count. Settlements are of people's marks, and so do not apply to a dry run."""
+    answers, by_people = defaultdict(list), set()
+    for stimulus_id, progress, kind in trials.values_list("stimulus_id", "progress", "participant__kind"):
         answers[stimulus_id].append(progress["marks"])
+        by_people |= {stimulus_id} if kind == Participant.Kind.PERSON else set()
+    stimuli = Stimulus.objects.filter(id__in=trials.order_by().values("stimulus_id"))
     ballots = []
     for stimulus in stimuli.select_related("task", "condition", "settlement"):
-        if stimulus.id in answers:
+        if stimulus.id in answers:  # a running study may have gained one since
             ballots.append(ballot := Ballot(stimulus, answers[stimulus.id]))
-            if kind == Participant.Kind.PERSON and hasattr(stimulus, "settlement"):
+            if stimulus.id in by_people and hasattr(stimulus, "settlement"):
                 ballot.settled = list(map(Span.from_json, stimulus.settlement.gold))
     return ballots

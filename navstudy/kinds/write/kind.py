@@ -2,13 +2,15 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from django.db.models import QuerySet
+
 from navstudy.kinds.base import Findings, Material, Page, Summary, Template
 from navstudy.kinds.guided.kind import DEBRIEF, GUIDED_FLAGS, SECONDS, GuidedKind, event_columns, trial_columns
 from navstudy.kinds.questions import rating_columns, rating_measures, rating_values
 from navstudy.kinds.stage import Row
 from navstudy.kinds.write.stage import WriteSettings, WriteStage, WriteState, counts_of, instruction_of
 from navstudy.kinds.write.writings import writings_of
-from navstudy.models import Condition, Participant, Stimulus, Study
+from navstudy.models import Condition, Stimulus, Study, Trial
 from navstudy.models.config import StudyConfig
 from navstudy.models.shipped import shipped
 from navstudy.statistics.measures import Measure
@@ -33,8 +35,8 @@ MEASURES = [
 ]
 
 
-def _review_rows(study: Study, kind: str) -> Iterator[Row]:
-    for writing in writings_of(study, kind):
+def _review_rows(trials: QuerySet[Trial]) -> Iterator[Row]:
+    for writing in writings_of(trials):
         yield {
             "participant": writing.trial.participant.pseudonym,
             "trial": writing.trial.number,
@@ -99,7 +101,8 @@ class Write(GuidedKind):
             yield "repeated"
 
     def successes(self, study: Study) -> Counter[int]:
-        return Counter(w.trial.participant_id for w in writings_of(study) if w.works)
+        written = Trial.objects.filter(participant__study=study, stimulus__role=Stimulus.Role.ROUTE, answered=True)
+        return Counter(writing.trial.participant_id for writing in writings_of(written) if writing.works)
 
     def columns(self, config: StudyConfig) -> dict[str, str]:
         return trial_columns(
@@ -120,7 +123,11 @@ class Write(GuidedKind):
 
     def findings(self, study: Study, observed: Observations) -> Findings:
         counted = {trial["id"] for trial in observed.trials}
-        writings = [w for w in writings_of(study, Participant.Kind.PERSON) if w.trial.id in counted]
+        writings = [
+            w
+            for w in writings_of(Trial.objects.filter(participant__study=study, answered=True))
+            if w.trial.id in counted
+        ]
         if not writings:
             return Findings()
         reviews = Counter(writing.accepted for writing in writings)

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 
 from navstudy.kinds.write.stage import instruction_of
-from navstudy.models import Participant, Study, Trial
+from navstudy.models import Participant, Trial
 
 
 @dataclass
@@ -23,9 +23,8 @@ class Writing:
         return 2 * self.reached > self.followed
 
 
-def writings_of(study: Study, kind: str = Participant.Kind.PERSON) -> list[Writing]:
+def writings_of(trials: QuerySet[Trial]) -> list[Writing]:
     """Followers are found by the route and the text, so a task set may be copied, or downloaded and uploaded again."""
-    trials = Trial.objects.counted().filter(participant__study=study, participant__kind=kind)
     writings, by_task = [], defaultdict(list)
     for trial in trials.select_related("participant", "stimulus__task", "acceptance"):
         accepted = trial.acceptance.accepted if hasattr(trial, "acceptance") else None

@@ -48,7 +48,7 @@ def trial_tables(selection: Selection) -> list[Table]:
         Table("other_trials", "Trials that are not results.", columns | why, partial(trial_rows, others)),
         Table("participants", "Everyone who consented.", people | identity, partial(_participants, selection)),
         *(Table(d.name, d.about, KEYS | d.columns, partial(detail_rows, d, counted)) for d in kind.details),
-        *(Table(s.name, s.about, s.columns, partial(s.rows, selection.study, selection.kind)) for s in kind.summaries),
+        *(Table(s.name, s.about, s.columns, partial(s.rows, counted)) for s in kind.summaries),
     ]
 
 

@@ -1,7 +1,10 @@
+from contextlib import suppress
+
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from navcore.errors import InputError
 from navcore.formats.scenes import SceneFolder
 from navcore.formats.tasks import read_tasks
 from navstudy.models import Study
@@ -13,6 +16,17 @@ from navstudy.services.tasks.task_sets import import_tasks
 
 FOLDER = settings.PACKAGE / "demo"
 RESEARCHER = "demo"
+KINDS = ("write", "rate", "compare", "mark")  # each has a study file here
+
+
+def ensure_other_kinds(researcher: User) -> list[Study]:
+    """A study of each kind but following. One whose demo tasks have been renamed or deleted is left out."""
+    configs = [read_study_file(FOLDER / f"{kind}.toml") for kind in KINDS]
+    for config in configs:
+        if not Study.objects.filter(slug=config.slug).exists():
+            with suppress(InputError), transaction.atomic():
+                lifecycle.launch(lifecycle.create_study(config, researcher))
+    return list(Study.objects.filter(slug__in=[config.slug for config in configs], owner=researcher).order_by("id"))
 
 
 def ensure_demo(progress: Progress) -> tuple[Study, User]:

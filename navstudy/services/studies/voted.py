@@ -11,6 +11,7 @@ from navcore.errors import InputError
 from navcore.spans import Span
 from navstudy.kinds.mark.votes import Ballot, ballots_of
 from navstudy.models import Decision, Settlement, Study, TaskSet
+from navstudy.services.export import Selection
 from navstudy.services.studies.lifecycle import locked
 from navstudy.services.tasks.task_sets import core_task, dump_spans, import_version
 
@@ -29,7 +30,7 @@ def version(ballot: Ballot) -> str:
 @transaction.atomic
 def settle(study: Study, stimulus_id: int, chosen: Collection[str] | None, seen: str, user: User) -> None:
     """`chosen` are options, or None to let the vote stand. `seen` is the version that the researcher looked at."""
-    ballot = next(iter(ballots_of(locked(study), only=stimulus_id)), None)
+    ballot = next(iter(ballots_of(Selection(locked(study)).counted().filter(stimulus=stimulus_id))), None)
     if ballot is None:
         raise InputError("Nobody's marks on that instruction count any longer.")
     if seen != version(ballot):
@@ -52,7 +53,7 @@ def settle(study: Study, stimulus_id: int, chosen: Collection[str] | None, seen:
 @transaction.atomic
 def labelled_tasks(study: Study, user: User) -> list[TaskSet]:
     """A set for each condition, of the instructions that have a verdict. The study's own tasks are left as they are."""
-    ballots, made = [ballot for ballot in ballots_of(locked(study)) if ballot.gold is not None], []
+    ballots, made = [ballot for ballot in ballots_of(Selection(locked(study)).counted()) if ballot.gold is not None], []
     if not ballots:
         raise InputError("No instruction has a verdict yet. Each needs two people who agree, or your decision.")
     for condition in study.conditions.all():

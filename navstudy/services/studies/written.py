@@ -9,7 +9,8 @@ from django.db import transaction
 from navcore import tasks as core
 from navcore.errors import InputError
 from navstudy.kinds.write.writings import writings_of
-from navstudy.models import Acceptance, Decision, Study, Task, TaskSet, Trial
+from navstudy.models import Acceptance, Decision, Study, Task, TaskSet
+from navstudy.services.export import Selection
 from navstudy.services.studies import lifecycle
 from navstudy.services.studies.study_file import parse_config
 from navstudy.services.tasks.access import usable_task_sets
@@ -21,7 +22,7 @@ ROUTES_EACH = 6
 @transaction.atomic
 def review(study: Study, verdicts: Mapping[int, bool], user: User) -> None:
     """`verdicts` says whether each is accepted, by its trial's id."""
-    trials = Trial.objects.counted().filter(participant__study=lifecycle.locked(study), id__in=verdicts)
+    trials = Selection(lifecycle.locked(study)).counted().filter(id__in=verdicts)
     rows = [Acceptance(trial_id=pk, accepted=verdicts[pk]) for pk in trials.values_list("id", flat=True)]
     Acceptance.objects.bulk_create(rows, update_conflicts=True, update_fields=["accepted"], unique_fields=["trial"])
     if rows:
@@ -35,7 +36,7 @@ def accepted_tasks(study: Study, user: User) -> TaskSet:
     """The tasks do not name their writers, so a task set can be published."""
     numbers: Counter[str] = Counter()
     tasks = {}
-    for writing in writings_of(study):
+    for writing in writings_of(Selection(study).counted()):
         key = (writing.trial.stimulus.task.route, writing.instruction)
         if writing.accepted and key not in tasks:
             route = core_task(writing.trial.stimulus.task)

@@ -11,7 +11,8 @@ from django.shortcuts import redirect, render
 
 from navcore.spans import Span, segments
 from navstudy.kinds.mark.votes import Ballot, ballots_of
-from navstudy.models import Participant, Study, Trial
+from navstudy.models import Study
+from navstudy.services.export import Selection
 from navstudy.services.studies import voted
 from navstudy.web.researcher.access import back, cleaned, researcher
 from navstudy.web.researcher.kind_pages import kind_page
@@ -28,13 +29,13 @@ def marks(request: HttpRequest, study: Study) -> HttpResponseBase:
     if request.method == "POST":
         return _act(request, study)
     simulated = "simulated" in request.GET
-    kind = Participant.Kind.SIMULATED if simulated else Participant.Kind.PERSON
-    ballots = ballots_of(study, kind)
+    counted = Selection(study, simulated).counted()
+    ballots = ballots_of(counted)
     groups = {name: [ballot for ballot in ballots if _view_of(ballot) == name] for name in VIEWS}
     view = request.GET.get("view", "")
     view = view if view in VIEWS else next((name for name in VIEWS if groups[name]), "open")
     page = Paginator(groups[view], 15).get_page(request.GET.get("page"))
-    trials = Trial.objects.counted().filter(stimulus__in=[ballot.stimulus for ballot in page], participant__kind=kind)
+    trials = counted.filter(stimulus__in=[ballot.stimulus for ballot in page])
     examples = {trial.stimulus_id: trial for trial in trials.select_related("participant").defer("progress")}
     context = {
         "study": study,

@@ -8,7 +8,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from navstudy.kinds.write.writings import Writing, writers_of, writings_of
-from navstudy.models import Participant, Study
+from navstudy.models import Study
+from navstudy.services.export import Selection
 from navstudy.services.studies import written
 from navstudy.services.trials.staging import stage_of
 from navstudy.web.researcher.access import researcher
@@ -23,7 +24,7 @@ def writings(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method == "POST":
         return _act(request, study)
     simulated = "simulated" in request.GET
-    found = writings_of(study, Participant.Kind.SIMULATED if simulated else Participant.Kind.PERSON)
+    found = writings_of(Selection(study, simulated).counted())
     groups = {name: [writing for writing in found if writing.accepted is value] for name, value in VIEWS.items()}
     view = request.GET.get("view", "")
     view = view if view in (*VIEWS, "writers") else next((name for name in VIEWS if groups[name]), "unreviewed")
@@ -49,7 +50,7 @@ def _act(request: HttpRequest, study: Study) -> HttpResponse:
     if action == "tasks":
         return redirect("task-set", written.accepted_tasks(study, user).id)
     # Only what was changed on the page is saved, and "the rest" is what nobody has reviewed meanwhile.
-    now = {str(writing.trial.id): writing.accepted for writing in writings_of(study)}
+    now = {str(writing.trial.id): writing.accepted for writing in writings_of(Selection(study).counted())}
     verdicts = {}
     for pk in now.keys() & request.POST.getlist("shown"):
         chosen = VERDICTS.get(request.POST.get(f"verdict-{pk}", ""))

@@ -114,6 +114,8 @@ def test_a_dry_run_reaches_every_page_and_file_and_stays_out_of_peoples_results(
     client, someone = client_for(owner), f"participants/{people[0].pseudonym}/"
     pages = ["", "design/", "clone/", "monitor/", "participants/?view=simulated", someone, f"{someone}trials/1/"]
     pages += ["analysis/", *(f"analysis{form}?simulated" for form in ("/", ".html", ".tex", ".json"))]
+    pages += {"write": ["instructions/?simulated"], "mark": ["gold/?simulated"]}.get(kind, [])
+    assert "from the goal" not in client.get(f"/studies/{study.slug}/analysis.html?simulated").text
     for page in pages:
         assert client.get(f"/studies/{study.slug}/{page}").status_code == 200, page
     assert client.get(f"/studies/{study.slug}/speakers/").status_code == 404

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from navstudy.analysis import analyze
 from navstudy.kinds.mark.votes import ballots_of
 from navstudy.models import Participant, TaskSet
+from navstudy.services.export import Selection
 from navstudy.services.trials.quality import flags_of
 from navstudy.statistics.agreement import krippendorff_alpha
 from navstudy.web.participant.state import current_state
@@ -72,8 +73,15 @@ def test_marks_come_back_and_each_needs_a_correction():
     ],
 )
 def test_the_vote(answers, gold):
-    (ballot,) = ballots_of(marked(*answers))
+    (ballot,) = ballots_of(Selection(marked(*answers)).counted())
     assert labels(ballot.gold) == gold
+
+
+def test_someone_whom_the_plan_rules_out_has_no_vote():
+    study = kind_study("mark", ROUTES[:1], plan={"exclude": ["many_marks"]})
+    for answer in ([], [], [(0, 10, "")], [(0, 10, "")], [(0, 10, "")]):
+        hand_in(join(study), marks(*answer))
+    assert ballots_of(Selection(study).counted())[0].gold == []
 
 
 def test_a_tie_is_settled_and_becomes_gold_labels_in_a_new_task_set(client_for):
@@ -100,7 +108,7 @@ def test_a_tie_is_settled_and_becomes_gold_labels_in_a_new_task_set(client_for):
     ]
     assert len(study.task_sets[study.config.tasks].tasks.get().gold) == 1
     client.post(page, form | {"action": "vote", "seen": values("seen")})
-    assert ballots_of(study)[0].gold is None
+    assert ballots_of(Selection(study).counted())[0].gold is None
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@ import pytest
 from navstudy.kinds import KINDS
 from navstudy.kinds.words import word_spans
 from navstudy.models import Participant, Study, TaskSet
+from navstudy.services.export import Selection
 from navstudy.services.studies import lifecycle, written
 from navstudy.services.trials.exclusions import exclude
 from navstudy.services.trials.quality import flags_of
@@ -43,7 +44,7 @@ def test_a_draft_comes_back_and_is_handed_in_only_within_the_limits():
     assert "outside the draft" in send(person, edit("x", 33, 1))["reason"]
     assert "malformed" in send(person, edit("\0"))["reason"]
     assert send(person, edit("", 19, 14), SUBMIT)["type"] == "saved"
-    (writing,) = written.writings_of(person.study)
+    (writing,) = written.writings_of(person.trials.counted())
     assert writing.instruction == "Go right and on"
 
 
@@ -76,7 +77,12 @@ def test_accepted_instructions_become_a_study_whose_followers_decide_the_writers
     shown = {"view": "unreviewed", "shown": [good.id, bad.id, rejected.id]}
     client.post(page, shown | {"action": "save", f"verdict-{rejected.id}": "reject"})
     client.post(page, shown | {"action": "rest"})  # from a page that was opened before the rejection
-    assert [writing.accepted for writing in written.writings_of(study)] == [True, True, False, None]
+    assert [writing.accepted for writing in written.writings_of(Selection(study).counted())] == [
+        True,
+        True,
+        False,
+        None,
+    ]
 
     address = client.post(page, {"action": "study"}).url
     assert client.post(page, {"action": "study"}).url == address
