@@ -1,7 +1,7 @@
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from navcore.errors import InputError
+from navcore.errors import InputError, naming
 from navcore.scenes import Scene
 from navcore.spans import Span
 from navcore.verdicts import Verdict
@@ -36,3 +36,15 @@ def check_route(task: Task, scenes: Mapping[str, Scene]) -> list[int]:
     if len(steps) < 2:
         raise InputError("the route has only a start and no goal, as in R2R's test split, so it cannot be scored")
     return steps
+
+
+def by_route(tasks: Sequence[Task], scenes: Mapping[str, Scene]) -> list[list[int]]:
+    """The tasks' numbers, grouped by path_id. Refuses a route that cannot be walked, and an id of two routes."""
+    groups: dict[str, list[int]] = {}
+    for number, task in enumerate(tasks):
+        groups.setdefault(task.path_id, []).append(number)
+        first = tasks[groups[task.path_id][0]]
+        with naming(f"task {task.instr_id}"):
+            if check_route(task, scenes) != check_route(first, scenes) or task.scan != first.scan:
+                raise InputError(f"shares the path_id {task.path_id} with {first.instr_id}, but not its route")
+    return list(groups.values())

@@ -1,4 +1,4 @@
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -28,6 +28,22 @@ class Verdict:
         detector, which scores every phrase and names its evidence; other sources list the spans that they doubt."""
         merge = merge and self.evidence not in ("", VIEWS)
         return choose_highlights(instruction, self.spans, self._or_own(threshold), cap, merge=merge)
+
+    def on_phrases(self, instruction: str, phrases: Sequence[tuple[int, int]] | None) -> tuple[Span, ...]:
+        """The spans as a judgement of the given phrases, so that sources that cut the text differently compare.
+
+        A phrase takes the likeliest span that touches it. A span that touches none is kept.
+        """
+        if not phrases or {(span.start, span.end) for span in self.spans} == set(phrases):
+            return self.spans
+        judged = []
+        for phrase in (Span(start, end, (), 0.0) for start, end in phrases):
+            span = max(filter(phrase.overlaps, self.spans), key=lambda span: span.probability, default=phrase)
+            before, after = instruction[phrase.start : span.start], instruction[span.end : phrase.end]
+            inside = phrase.start <= span.start and span.end <= phrase.end
+            suggestions = tuple(text and before + text + after for text in span.suggestions if inside or not text)
+            judged.append(Span(phrase.start, phrase.end, suggestions, span.probability))
+        return (*judged, *(span for span in self.spans if not any(map(span.overlaps, judged))))
 
     def flagged(self, threshold: float | None = None) -> list[Span]:
         return [span for span in self.spans if span.probability >= self._or_own(threshold)]

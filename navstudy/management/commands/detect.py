@@ -1,30 +1,34 @@
 from argparse import ArgumentParser
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.core.management import CommandError
 
-from navcore.errors import InputError
 from navcore.formats.scenes import SceneFolder
 from navcore.formats.tasks import read_tasks
-from navstudy.management import base
+from navcore.formats.verdicts import prediction_record
+from navmodels.running import detect
+from navstudy.backends import OurDetector, has_models
+from navstudy.management import base, choosing
 
 
 class DetectorCommand(base.Command):
-    """What the detector's three commands share. They import torch only when they run."""
+    """What the commands of the models share. They import torch only when they run one of ours."""
 
     uses_database = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("tasks", type=Path, help="a file of instructions and routes, in any task format")
-        parser.add_argument("--scenes", type=Path, required=True, metavar="DIR", help="graphs, with or without images")
+        self.add_scenes(parser)
+
+    def add_scenes(self, parser: ArgumentParser, *, required: bool = True) -> None:
+        parser.add_argument("--scenes", type=Path, required=required, metavar="DIR", help="graphs, and any images")
         parser.add_argument("--labels", type=Path, action="append", metavar="FILE", help="labels; may be repeated")
 
     def execute(self, *args: Any, **options: Any) -> str | None:
-        if not all(map(find_spec, ("torch", "open_clip", "safetensors"))):
-            raise CommandError("the detector needs torch and open_clip; install navstudy with its `models` extra")
+        if not (has_models() or options.get("endpoint") or options.get("backend")):
+            raise CommandError("our models need torch and open_clip; install navstudy with its `models` extra")
         return super().execute(*args, **options)
 
     @property
@@ -37,7 +41,7 @@ class Command(DetectorCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
-        parser.add_argument("--model", type=Path, metavar="DIR", help="from train_detector; else the default weights")
+        choosing.add_model_arguments(parser, "detector")
 
     def run(self, **options: Any) -> None:
         scenes = SceneFolder(options["scenes"], options["labels"])
@@ -45,18 +49,10 @@ class Command(DetectorCommand):
         tasks = read_tasks(
             options["tasks"], lambda name, error: unread.append({"instr_id": name, "spans": [], "error": str(error)})
         )
-
-        from detector import Detector
-        from navmodels.progress import ProgressBars
-
-        detector = Detector.load(options["model"], self.cache)
-        with ProgressBars() as progress:
-            annotations = detector.annotate(tasks, scenes, progress)
-        items = [a.to_json(task.instruction, detector.threshold) for task, a in zip(tasks, annotations, strict=True)]
-        faults = [f"{options['tasks']}: task {a.instr_id}: {a.error}" for a in annotations if a.error]
-        faults += [item["error"] for item in unread]
-        if len(faults) == len(items) + len(unread):
-            raise InputError(faults[0] + (f" (and {len(faults) - 1} more; no task is usable)" if faults[1:] else ""))
-        for fault in faults:
-            self.say(fault)
+        detector = choosing.chosen_model(options, "detector", OurDetector, scenes, self.say)
+        with choosing.running(options["tasks"]) as progress:
+            verdicts = detect(detector, tasks, scenes, progress)
+        items = [prediction_record(*pair) | choosing.provenance(detector) for pair in zip(tasks, verdicts, strict=True)]
+        faults = [f"{options['tasks']}: task {item['instr_id']}: {item['error']}" for item in items if item["error"]]
+        choosing.report_faults(faults + [item["error"] for item in unread], len(items) + len(unread), self.say)
         self.print_json(items + unread)

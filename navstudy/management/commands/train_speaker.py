@@ -5,8 +5,8 @@ from typing import Any
 
 from navcore.formats.scenes import SceneFolder
 from navcore.formats.tasks import read_tasks
-from navmodels.progress import ProgressBars
-from navstudy.management.commands.rerank import SpeakerCommand, naming_tasks
+from navstudy.management.choosing import running
+from navstudy.management.commands.rerank import SpeakerCommand
 
 
 class TrainingCommand(SpeakerCommand):
@@ -26,7 +26,7 @@ class TrainingCommand(SpeakerCommand):
         scenes = SceneFolder(options["scenes"], options["labels"])
         tasks = read_tasks(options["tasks"], lambda _, error: left_out(error))
         settings = {key: options[key] for key in ("out", "seed", "epochs", *own)}
-        with ProgressBars() as bars, naming_tasks(options["tasks"]):
+        with running(options["tasks"]) as bars:
             train(tasks, scenes, grounder=LabelsFirst(self.cache), progress=bars, left_out=left_out, **settings)
         self.say(f"Wrote {options['out']}")
 
