@@ -40,7 +40,7 @@ def speak(
     for route, texts in zip(
         routes, _one_each(speaker.speak(routes, scenes, progress, candidates), routes), strict=True
     ):
-        if isinstance(texts, Failure) or isinstance(texts, str) or not texts:
+        if isinstance(texts, Failure | str) or not texts:
             failed[route.path_id] = texts.cause if isinstance(texts, Failure) else "it gave no list of instructions"
             continue
         for number, text in enumerate(texts):

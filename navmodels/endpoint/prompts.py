@@ -15,11 +15,11 @@ Reply with JSON alone, in this shape:
 they are wrong. Give up to three corrections, the best first; "" deletes the words. If nothing is wrong, reply \
 {"errors": []}.""",
     "speaker": """\
-Below is a route through a building, step by step. Write directions with which a person who stands at the start, facing \
-the same way, can reach the goal. Use two to four short sentences. Name the turns and things that are easy to see, and \
-say where to stop. Give no angles, distances or step numbers. Reply with the directions alone.""",
+Below is a route through a building, step by step. Write directions with which a person who stands at the start, \
+facing the same way, can reach the goal. Use two to four short sentences. Name the turns and things that are easy to \
+see, and say where to stop. Give no angles, distances or step numbers. Reply with the directions alone.""",
     "listener": """\
-You are walking through a building by following directions, one step at a time. Below are the directions, your steps so \
-far, and the numbered ways on from where you stand. Reply with JSON alone: {"move": 2} to take way 2, or \
+You are walking through a building by following directions, one step at a time. Below are the directions, your steps \
+so far, and the numbered ways on from where you stand. Reply with JSON alone: {"move": 2} to take way 2, or \
 {"move": "stop"} if you have reached the place that the directions describe.""",
 }

@@ -128,7 +128,7 @@ def test_the_listener_picks_among_marked_ways_and_is_told_nothing_of_the_route(r
         assert [step[0] for step in walk["trajectory"]] == task["path"]
         run("follow", server, tasks=[task | {"path": [task["path"][0], "at-1-0"]}])
         assert len(server.requests) == 4  # another route from the same start asked nothing new
-        ranked = run("rerank", server, tasks=[task | {"instr_id": "idle", "instruction": "Stay."}, task])
+        ranked = run("rerank", server, tasks=[task | {"instr_id": "idle", "instruction": f"Stay. {INSTRUCTION}"}, task])
     assert [(result["chosen"], result["score"] == 1) for result in ranked] == [(False, False), (True, True)]
     marked = [(pixels(url) @ [1, 1, -2]).max() > 380 for url in server.requests[0]["pictures"]]
     assert marked == [True, True, False, False]  # from the corner, ways lead ahead and to the right
