@@ -26,7 +26,8 @@ pytestmark = pytest.mark.usefixtures("db")
 
 
 def files(study, **options):
-    return {name: b"".join(chunks).decode() for name, chunks in export_files(Selection(study, **options))}
+    exported = export_files(Selection(study, **options))
+    return {name: b"".join(chunks).decode() for name, chunks in exported if name != "results.xlsx"}
 
 
 def rows(text):

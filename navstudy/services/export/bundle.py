@@ -20,9 +20,11 @@ from navstudy.models import Stimulus, Study
 from navstudy.services.export.events import event_tables, trajectories
 from navstudy.services.export.selection import Row, Selection, Table
 from navstudy.services.export.trials import trial_tables
+from navstudy.services.export.workbook import workbook
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 OTHER_FILES = {
+    "results.xlsx": "The tables, except the event logs, for Excel: accents open rightly, and ids stay text.",
     "trajectories.json": "Where people follow instructions: the results in the R2R leaderboard's format, in order.",
     "stimuli.jsonl": "What each condition showed for each task: route, instruction, highlights, gold labels, and "
     "in `content` a comparison's pair or a marked instruction's words.",
@@ -39,6 +41,8 @@ def export_files(selection: Selection) -> Iterator[tuple[str, Iterable[bytes]]]:
     for table in tables:
         yield f"{table.name}.csv", _csv(table.columns, (row | mark for row in table.rows()))
         yield f"{table.name}.jsonl", _json_lines({c: row.get(c) for c in table.columns} | mark for row in table.rows())
+    results = [table for table in tables if table.name not in {logged.name for logged in event_tables(selection)}]
+    yield "results.xlsx", workbook(results, mark, selection.study.created_at)
     if not kind_of(selection.study.config).shows_route:
         yield "trajectories.json", _json_list(row | mark for row in trajectories(selection))
     yield "stimuli.jsonl", _json_lines(_stimuli(selection.study))

@@ -11,12 +11,13 @@ ROWS_ON_A_SHEET = 1_048_575  # Excel's limit, less the header
 OPTIONS = {"constant_memory": True, "nan_inf_to_errors": True, "remove_timezone": True}
 
 
-def workbook(tables: Sequence[Table], mark: Row) -> Iterator[bytes]:
+def workbook(tables: Sequence[Table], mark: Row, created: datetime) -> Iterator[bytes]:
     """A sheet for each table, and one that explains the columns. `mark` joins every row."""
     from xlsxwriter import Workbook
 
     with tempfile.TemporaryFile() as file:
         with Workbook(file, OPTIONS | {"default_date_format": "yyyy-mm-dd hh:mm:ss"}) as book:
+            book.set_properties({"created": created})  # so that the same results give the same bytes
             for table in tables:
                 _write(book, table.name, list(table.columns), (row | mark for row in table.rows()))
             meanings = (
@@ -43,7 +44,9 @@ def _write(book: Any, name: str, columns: list[str], rows: Iterator[Row]) -> Non
                 sheet.write_datetime(line + 1, place, value)
             elif value is not None and (text := str(value)):
                 # XlsxWriter would take text of this shape for its own markup.
-                sheet.write_string(line + 1, place, f"{text} " if text.startswith("<r>") else text)
+                sheet.write_string(
+                    line + 1, place, f"{text} " if text.startswith("<r>") and text.endswith("</r>") else text
+                )
 
 
 def _sheet(book: Any, name: str, columns: list[str]) -> Any:
