@@ -12,12 +12,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from benchmarks.calibration import against_lme4, error_rates, hear
 from benchmarks.inputs import Row
 from tests.support.commands import Site, environment, run
 
 RUNS = 10_000
+LME4_RUNS = 200  # of each design, since a fit takes up to half a second
 TRIALS = 10_000
 
 
@@ -29,20 +29,10 @@ def measure() -> Iterator[Row]:
 
 
 def _accuracy() -> Iterator[Row]:
-    from navstudy.analysis.population import Population, assigned
     from navstudy.analysis.power import Scenario, forecast, simulate_power
-    from navstudy.services.studies.assignment import Design
-    from navstudy.statistics.inference import RATE, means
 
+    yield from (*error_rates(), *hear(), *against_lme4(LME4_RUNS))
     for within, name, size in ((False, "between", 350), (True, "within", 80)):
-        sample = assigned(Design(18, 3, 6, within, 0), 45)
-        sample = sample[sample.condition == 0]
-        found = means(sample, Population().successes(sample, [0.778], RUNS, np.random.default_rng(0)), RATE)
-        yield f"Coverage of success, {name}", f"{((found.low <= 0.778) & (found.high >= 0.778)).mean():.1%}", "near 95%"
-        for routes, effect_sd in ((18, 0.0), (18, 1.0), (6, 1.5)):
-            null = Scenario(0.73, 0.73, routes=routes, population=Population(effect_sd=effect_sd))
-            what = f"False positives, {name}, {routes} routes, the effect's SD {effect_sd:g}"
-            yield what, f"{simulate_power(null, within, 30, RUNS).power:.1%}", "near 5%"
         yield f"Power with {size}, {name}", f"{simulate_power(Scenario(), within, size, RUNS).power:.1%}", "about 80%"
         yield f"Participants for 80% power, {name}", str(forecast(Scenario(), within).needed), f"about {size}"
     yield "Power at HEAR's size", f"{simulate_power(Scenario(), False, 30, RUNS).power:.1%}", "about 12%"

@@ -1,4 +1,4 @@
-"""Power and cost of a study that has not been run: the real assignment and the real test, on simulated successes."""
+"""Power and cost of a study that has not been run: the real assignment and the real test, on simulated results."""
 
 import math
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from navstudy.analysis.population import Population, assigned
+from navstudy.analysis.population import Population, assigned, side_by_side
 from navstudy.services.studies.assignment import Design
 from navstudy.statistics.inference import ALPHA, RATE, Comparison
 
@@ -32,6 +32,7 @@ class Scenario:
     routes_each: int = 6
     population: Population = Population()  # noqa: RUF009 (it is frozen)
     seed: int = 0
+    side_by_side: bool = False  # each trial compares two sources, and the better one wins at the rate `improved`
 
     @property
     def alpha(self) -> float:
@@ -79,15 +80,17 @@ class Prices:
 
 def simulate_power(scenario: Scenario, within: bool, participants: int, runs: int | None = None) -> Power:
     """The share of simulated studies in which the contrast is significant, in either direction."""
-    design = Design(scenario.routes, scenario.conditions, scenario.routes_each, within, scenario.seed)
-    sample = assigned(design, participants)
+    conditions = 1 if scenario.side_by_side else scenario.conditions
+    sample = assigned(Design(scenario.routes, conditions, scenario.routes_each, within, scenario.seed), participants)
     sample = sample[sample.condition < 2]
-    runs = runs or min(MOST_RUNS, TRIALS_PER_POINT // len(sample))
-    compare, random = Comparison(sample), np.random.default_rng([scenario.seed, participants, within])
-    step, rates, hits = max(1, TRIALS_AT_ONCE // len(sample)), (scenario.baseline, scenario.improved), 0
+    analysed = side_by_side(sample) if scenario.side_by_side else sample
+    runs = runs or min(MOST_RUNS, TRIALS_PER_POINT // len(analysed))
+    compare, random = Comparison(analysed), np.random.default_rng([scenario.seed, participants, within])
+    step, rates, hits = max(1, TRIALS_AT_ONCE // len(analysed)), (scenario.baseline, scenario.improved)[-conditions:], 0
     for done in range(0, runs, step):
-        successes = scenario.population.successes(sample, rates, min(step, runs - done), random)
-        hits += int((compare(successes, RATE).p < scenario.alpha).sum())
+        shares = scenario.population.draw(sample, rates, min(step, runs - done), random)
+        shares = np.vstack([1 - shares, shares]) if scenario.side_by_side else shares
+        hits += int((compare(shares, RATE).p < scenario.alpha).sum())
     return Power(participants, hits / runs, runs)
 
 

@@ -49,5 +49,5 @@ SCORES = [
 def first_check_success(progress: Mapping[str, Any], success: bool | None, checks: int | None) -> bool | None:
     """Published results say only how many checks were made. There it is success with at most one."""
     if success is None or checks is None:
-        return None
+        return None if success else success
     return success and checks <= 1 if progress["first_reached"] is None else bool(progress["first_reached"])

@@ -34,23 +34,23 @@ def coverage(found, truth):
 @pytest.mark.parametrize("population", [HEAR, Population(0.5, 2.3)], ids=["people differ", "routes differ"])
 def test_intervals_of_success_cover_the_true_rate_95_times_in_100(within, population, rate, random):
     sample = one_condition(within)
-    assert 0.93 < coverage(means(sample, population.successes(sample, [rate], RUNS, random), RATE), rate) < 0.975
+    assert 0.93 < coverage(means(sample, population.draw(sample, [rate], RUNS, random), RATE), rate) < 0.975
 
 
 def test_intervals_cover_a_skewed_error_and_a_rating(within, random):
     sample = one_condition(within)
-    failed = 1 - HEAR.successes(sample, [0.75], RUNS, random)
+    failed = 1 - HEAR.draw(sample, [0.75], RUNS, random)
     errors = failed * random.gamma(2, 9, failed.shape) + random.random(failed.shape)
     ratings = 1.0 + random.binomial(4, logistic(HEAR.intercept(0.7) + HEAR.shifts(sample, RUNS, random)))
     assert 0.925 < coverage(means(sample, errors, Bounds()), 0.25 * 18 + 0.5) < 0.975
     assert 0.925 < coverage(means(sample, ratings, Bounds(1, 5)), 1 + 4 * 0.7) < 0.975
 
 
-@pytest.mark.parametrize("population", [HEAR, UNEVEN], ids=["even", "effect varies by route"])
-def test_equal_conditions_are_called_different_5_times_in_100(within, population, random):
-    sample = trials(within)
-    found = Comparison(sample)(population.successes(sample, [0.73, 0.73], RUNS, random), RATE)
-    assert 0.03 < (found.p < 0.05).mean() < 0.07
+@pytest.mark.parametrize(("routes", "effect_sd"), [(18, 0), (18, 1), (6, 0), (6, 1.5)])
+def test_equal_conditions_are_called_different_5_times_in_100(within, routes, effect_sd, random):
+    sample = assigned(Design(routes, 2, 6, within, seed=0), 30)
+    found = Comparison(sample)(Population(effect_sd=effect_sd).draw(sample, [0.73, 0.73], 20_000, random), RATE)
+    assert 0.04 < (found.p < 0.05).mean() < 0.06
 
 
 def test_false_positives_hold_when_a_fifth_of_trials_are_lost_and_people_react_differently(within, random):
@@ -64,13 +64,13 @@ def test_false_positives_hold_when_a_fifth_of_trials_are_lost_and_people_react_d
 
 def test_intervals_of_a_difference_cover_the_true_gain(within, random):
     sample = trials(within)
-    found = Comparison(sample)(UNEVEN.successes(sample, [0.689, 0.778], RUNS, random), RATE)
+    found = Comparison(sample)(UNEVEN.draw(sample, [0.689, 0.778], RUNS, random), RATE)
     assert 0.93 < coverage(found, 0.778 - 0.689) < 0.97
 
 
 def test_holm_keeps_any_false_positive_among_five_conditions_near_5_in_100(within, random):
     sample = trials(within, 5)
-    successes = HEAR.successes(sample, [0.73] * 5, RUNS, random)
+    successes = HEAR.draw(sample, [0.73] * 5, RUNS, random)
     pairs = [np.isin(sample.condition, (a, b)) for a in range(5) for b in range(a)]
     p = np.array([Comparison(sample[rows])(successes[rows], RATE).p for rows in pairs])
     assert (p < 0.05).any(axis=0).mean() > 0.2

@@ -1,9 +1,12 @@
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from navcore.errors import InputError
+from navstudy.analysis import power
 from navstudy.analysis.pilot import fit_population
 from navstudy.analysis.plots import Axis
 from navstudy.analysis.population import Population, assigned
@@ -29,6 +32,19 @@ def test_no_study_is_large_enough_to_find_no_effect():
     assert forecast(Scenario(0.7, 0.7, routes=60, routes_each=60), False).needed is None
 
 
+@pytest.mark.parametrize(
+    ("measure", "none", "large"), [("ndtw", 0.35, 0.7), ("rating", 3.7, 4.8), ("preference", 50, 85)]
+)
+def test_every_sort_of_measure_has_power_only_where_there_is_an_effect(client_for, monkeypatch, measure, none, large):
+    monkeypatch.setattr(power, "TRIALS_PER_POINT", 200_000)
+    monkeypatch.setattr(power, "MOST_PARTICIPANTS", 64)
+    client = client_for(make_researcher())
+    pages = (client.get("/planner/", {"measure": measure, "improved": mean}).text for mean in (none, large))
+    chance, certain = ([*map(int, re.findall(r"30 participants</dt><dd>(\d+)%", page))] for page in pages)
+    assert 3 <= min(chance) <= max(chance) <= 7
+    assert min(certain) > 95
+
+
 def test_cost_is_time_by_pay_with_the_fee():
     assert Prices(minutes_per_route=4, other_minutes=6, hourly_pay=10, fee=0.2).cost(100, 6) == pytest.approx(600)
 
@@ -36,7 +52,7 @@ def test_cost_is_time_by_pay_with_the_fee():
 @given(st.floats(0.01, 0.99), st.floats(0, 5), st.floats(0, 5))
 def test_the_simulated_population_has_the_rate_that_was_asked_for(rate, participant_sd, route_sd):
     sample = assigned(Design(1, 1, 1, False, 0), 1)
-    successes = Population(participant_sd, route_sd, 1).successes(sample, [rate], 40_000, np.random.default_rng(0))
+    successes = Population(participant_sd, route_sd, 1).draw(sample, [rate], 40_000, np.random.default_rng(0))
     assert successes.mean() == pytest.approx(rate, abs=0.01)
 
 
@@ -47,11 +63,11 @@ def test_an_axis_holds_its_values_with_a_few_ticks(high):
     assert 100 == axis(0) <= axis(high) <= 400
 
 
-@pytest.mark.parametrize("truth", [Population(2.3, 1.0), Population(0.7, 2.0)])
+@pytest.mark.parametrize("truth", [Population(2.3, 1.0), Population(0.7, 2.0), Population(0.8, 0.6, precision=2.5)])
 def test_a_large_pilot_recovers_its_population(truth):
     sample = assigned(Design(100, 2, 12, False, 0), 300)
-    fitted = fit_population(sample, truth.successes(sample, [0.6, 0.8], 1, np.random.default_rng(0))[:, 0])
-    assert (fitted.participant_sd, fitted.route_sd) == pytest.approx((truth.participant_sd, truth.route_sd), rel=0.2)
+    fitted = fit_population(sample, truth.draw(sample, [0.6, 0.8], 1, np.random.default_rng(0))[:, 0])
+    assert vars(fitted) == pytest.approx(vars(truth), rel=0.2)
 
 
 def test_a_pilot_of_one_route_each_cannot_separate_people_from_chance():
@@ -73,6 +89,8 @@ def test_a_pilot_replaces_the_typed_variation_once_it_is_large_enough(client_for
     [
         ("baseline=nan", "Enter a number"),
         ("participants=2001", "less than or equal to 2000"),
+        ("measure=rating&points=4", "below the top of the scale"),
+        ("measure=ndtw&baseline=35", "less than or equal to 0.99"),
         ("routes=4", "cannot exceed the routes"),
         ("participants=2000&routes_each=7", "at most 12,000"),
         ("participants=5&conditions=3", "at least two participants"),

@@ -203,4 +203,10 @@ def test_hears_trials_give_the_known_table_and_no_significant_gain(real_data, tm
     assert (gain["difference"], gain["se"]) == pytest.approx((-0.1, 0.1), abs=0.005)
     assert not any(contrast["significant"] for contrast in data["contrasts"])
     assert data["conditions"]["HEAR"]["highlights"]["opened"]["rate"] is None
-    assert not re.search("seeded|unlimited", (tmp_path / "r.html").read_text())
+    report = (tmp_path / "r.html").read_text()
+    assert not re.search("seeded|unlimited", report)
+    assert "In 1 trial the walk did not give the published scores" in report
+    first = [90 * data["conditions"][name]["first_check_success"]["mean"] for name in ("HEAR", "No communication")]
+    assert first == pytest.approx([34, 37])
+    data = json.loads(run("analyze", "hear", "--json", "--baseline", "No communication", home=tmp_path).stdout)
+    assert {contrast["baseline"] for contrast in data["contrasts"]} == {"No communication"}
