@@ -3,7 +3,8 @@ from navstudy.models.decisions import Decision
 from navstudy.models.events import Event
 from navstudy.models.jobs import Job
 from navstudy.models.participants import Participant
-from navstudy.models.payments import Bonus, Credential, Payment
+from navstudy.models.payments import Bonus, Credential, LedgerEntry, Payment
+from navstudy.models.prolific import ProlificStudy
 from navstudy.models.reviews import Acceptance, Settlement
 from navstudy.models.scenes import Scene
 from navstudy.models.studies import Condition, Stimulus, Study
@@ -18,8 +19,10 @@ __all__ = [
     "Decision",
     "Event",
     "Job",
+    "LedgerEntry",
     "Participant",
     "Payment",
+    "ProlificStudy",
     "Scene",
     "Settlement",
     "SignInLink",

@@ -1,5 +1,6 @@
 """A study's design, as its TOML file states it. docs/studies.md describes every key."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
@@ -58,6 +59,12 @@ class Codes(Section):
     screened_out: Name | None = None
 
 
+def _id_in_address(value: object) -> object:
+    """A study on Prolific may be named by the address of any of its pages."""
+    found = re.search(r"/studies/([^/?#\s]+)", value) if isinstance(value, str) else None
+    return found[1] if found else value
+
+
 class Recruitment(Section):
     """Nothing here changes a trial, so it can be edited after launch. API tokens are never part of it."""
 
@@ -66,10 +73,11 @@ class Recruitment(Section):
     currency: Literal["USD", "GBP"] = "USD"
     id_parameter: Identifier | None = None  # where the link's parameters have been renamed
     submission_parameter: Identifier | None = None
-    prolific_study_id: Identifier | None = None
+    prolific_study_id: Annotated[Identifier, BeforeValidator(_id_in_address)] | None = None
     signed_entry: bool = False
     completion_url: Link | None = None
     screen_out_url: Link | None = None
+    failed_check_url: Link | None = None
     sona_school: str | None = Field(default=None, pattern=r"^[A-Za-z0-9][A-Za-z0-9-]{0,62}$")
     sona_experiment_id: int | None = Field(default=None, ge=1)
 
@@ -104,6 +112,7 @@ class StudyConfig(Section):
     practice: Name | None = None
     practice_attempts: int = Field(default=2, ge=1, le=10)
     check_tasks: Name | None = None
+    checks_per_participant: int = Field(default=1, ge=1, le=10)
     end_on_failed_check: bool = False
     language: str = Field(default="en", pattern=r"^[a-z]{2,3}(-[a-z0-9]{2,8}){0,2}$")
     consent: Markdown = CONSENT

@@ -10,4 +10,9 @@ class Connect(PlainLink):
     submission_parameter = "assignmentId"
 
     def exit_url(self, exit: str, code: str) -> str | None:
-        return self.settings.completion_url if exit == "completed" else self.settings.screen_out_url
+        """Connect pays whoever reaches the screen-out address, so refusals and failed checks never go there."""
+        return {
+            "completed": self.settings.completion_url,
+            "screened_out": self.settings.screen_out_url,
+            "failed_check": self.settings.failed_check_url,
+        }.get(exit)

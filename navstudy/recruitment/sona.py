@@ -1,3 +1,4 @@
+import re
 from xml.etree import ElementTree
 
 from django.conf import settings
@@ -7,6 +8,7 @@ from navstudy.models import Participant
 from navstudy.recruitment.link import Entry, PlainLink
 
 TIMEOUT_SECONDS = 20
+ALREADY_CREDITED = re.compile(r"already\b[^.]*\b(credit|granted)|credit[^.]*\balready", re.IGNORECASE)
 
 
 class Sona(PlainLink):
@@ -40,4 +42,6 @@ class Sona(PlainLink):
             raise InputError(f"SONA gave no usable answer ({type(error).__name__}).") from None
         if reply.findtext(".//{*}credit_status") != "G":
             errors = " ".join(text.strip() for found in reply.iterfind(".//{*}Errors") for text in found.itertext())
+            if ALREADY_CREDITED.search(errors):  # by an earlier call whose answer was lost, or by hand
+                return
             raise InputError(f"SONA refused: {errors.replace(token, '…').strip()[:150] or 'it gave no reason'}")

@@ -4,6 +4,7 @@ import { keepDrafts } from "./researcher/drafts";
 import { enhanceForms } from "./researcher/forms";
 import { followJobs, followMonitor } from "./researcher/live";
 import { actOnce } from "./researcher/once";
+import { countTicks, narrowChoices } from "./researcher/ticks";
 
 document.addEventListener("click", (event) => {
   const button = (event.target as Element).closest<HTMLElement>("[data-copy]");
@@ -17,6 +18,8 @@ document.addEventListener("click", (event) => {
 if (document.querySelector("[data-reload]")) setTimeout(() => location.reload(), 3000);
 actOnce();
 enhanceForms();
+countTicks();
+narrowChoices();
 document.addEventListener("DOMContentLoaded", keepDrafts); // after the page's own script has filled in its fields
 void followJobs();
 document.querySelectorAll<HTMLElement>("[data-socket]").forEach(followMonitor);

@@ -18,7 +18,7 @@ from navstudy.services.studies.study_file import parse_config
 from tests.support.browser import Walker, downloaded, inspect, press
 from tests.support.commands import Site, run
 from tests.support.factories import complete, join, make_researcher, make_study, write_json
-from tests.support.platforms import STUDY_ID, TOKEN
+from tests.support.platforms import TOKEN
 
 DEMO = Path(__file__).parents[2] / "navstudy/demo"
 HOUSE = SceneFolder(DEMO)["linden"]
@@ -122,12 +122,29 @@ def rehearse_and_launch(page):
     press(page, "Launch")
     expect(page.locator("#status")).to_have_text("Open")
     press(page, "Recruit", "link")
-    page.get_by_label("Prolific study id").fill(STUDY_ID)
     page.get_by_label("API or credit token").fill(TOKEN)
     page.get_by_label("Accept only links that Prolific has signed").check()
     press(page, "Save the settings")
     expect(page.get_by_text("The settings are saved.")).to_be_visible()
-    return page.locator("#link").text_content().partition("?")[0]
+    link = page.locator("#link").text_content().partition("?")[0]
+    publish(page)
+    return link
+
+
+def publish(page):
+    press(page, "Create the study on Prolific", "link")
+    press(page, "Continue")
+    page.get_by_label("Description").fill("Follow two sets of directions through photographs of a house.")
+    page.get_by_label("Estimated minutes").fill("8")
+    page.get_by_label("Find in: Living in").fill("united")
+    expect(page.get_by_label("Country 2")).to_be_hidden()
+    for name in ("United Kingdom", "English"):
+        page.get_by_label(name).check()
+    inspect(page, "listing")
+    press(page, "Save the draft on Prolific")
+    inspect(page, "publish")
+    press(page, "Publish for 4.00 USD")
+    expect(page.locator("#prolific-status")).to_have_text("Active")
 
 
 def take_part(walker, name, platforms):
@@ -143,7 +160,7 @@ def take_part(walker, name, platforms):
         walker.rate(["Agree"] * 4)
     press(walker.page, "Return to Prolific", "link")
     expect(walker.page.get_by_text("Submission received")).to_be_visible()
-    platforms.submit(name, "AWAITING REVIEW")
+    platforms.prolific.submit(name, "AWAITING REVIEW")
 
 
 def replay_and_exclude(page):
@@ -186,23 +203,33 @@ def test_a_new_researcher_goes_from_an_idea_to_a_table_and_pays_everyone(tmp_pat
         take_part(walkers[0], "A", platforms)
         expect(page.locator("#completed")).to_have_text("1 of 2")
         inspect(page, "monitor")
-        platforms.submit("B", "RETURNED")
-        press(page, "Recruit", "link")
-        press(page, "Fetch statuses from Prolific")
+        platforms.prolific.submit("B", "RETURNED")
         take_part(Walker(new_page()).consent(platforms.entry(link, "C")), "C", platforms)
         assert platforms.exits == [config.codes.completed] * 2
         replay_and_exclude(page)
 
         press(page, "Recruit", "link")
-        for name in ("Close", "Recruit", "Fetch statuses from Prolific", "Approve"):
+        for name in ("Close", "Recruit", "Fetch statuses from Prolific"):
             press(page, name, "link" if name == "Recruit" else "button")
+        page.locator("#submissions input:checked").first.uncheck()
+        inspect(page, "approve")
+        expect(page.get_by_role("button", name="Approve 1")).to_have_attribute(
+            "data-confirm", "Approve 1 of the 2 submissions? Prolific then pays 1.50 USD in rewards."
+        )
+        press(page, "Approve 1")
+        page.locator("#submissions").get_by_role("checkbox").check()
+        press(page, "Approve 1")
         page.get_by_label("For each goal reached").fill("0.15")
         press(page, "Prepare to pay")
         inspect(page, "pay")
         press(page, "Pay 0.80 USD")
         expect(page.get_by_text("Paid", exact=True)).to_be_visible()
-        assert platforms.paid == [("sessionA", 30), ("sessionC", 30)]
-        assert [row["status"] for row in platforms.submissions.values()] == ["APPROVED", "RETURNED", "APPROVED"]
+        assert platforms.prolific.paid == [("sessionA", 30), ("sessionC", 30)]
+        submissions = platforms.prolific.submissions.values()
+        assert [row["status"] for row in submissions] == ["APPROVED", "RETURNED", "APPROVED"]
+        press(page, "Ledger", "link")
+        expect(page.locator(".stats")).to_contain_text(re.compile("3.00 USD.*0.60 USD", re.DOTALL))
+        inspect(page, "ledger")
 
         press(page, "Analysis", "link")
         assert "\\begin{tabular}" in downloaded(page, "LaTeX").read_text()

@@ -1,16 +1,17 @@
+import re
 import time
 from urllib.parse import urlsplit
 
 import pytest
 
 from navcore.errors import InputError
-from navstudy.models import Credential, Job, Participant
+from navstudy.models import Credential, Job, Participant, Study
+from navstudy.recruitment import platform_of, prolific_signature
 from navstudy.services.export import Selection, export_files
-from navstudy.services.pay import credentials, submissions
-from navstudy.services.pay.credit import grant_credit
-from navstudy.services.trials import enrolment
+from navstudy.services.pay import credentials
+from navstudy.services.pay.credit import grant_credit, uncredited
 from tests.support.factories import complete, join, make_researcher, make_study
-from tests.support.platforms import STUDY_ID, TOKEN, new_key
+from tests.support.platforms import FAULTS, KEYS, STUDY_ID, TOKEN, new_key
 
 pytestmark = pytest.mark.usefixtures("db", "platforms")
 
@@ -84,6 +85,7 @@ def test_a_guessable_link_never_reopens_a_record_in_another_browser(client_for, 
         ({"sub": "someone-else"}, False),
         ({"iss": "https://elsewhere.example"}, False),
         ({"exp": time.time() - 60}, False),
+        ({"prolific": None}, False),
         ({"key": new_key()}, False),
     ],
 )
@@ -107,41 +109,75 @@ def test_each_exit_leads_back_to_the_platform_with_its_own_code(client_for, plat
     urls = {"completion_url": "https://connect.example/done", "screen_out_url": "https://connect.example/out"}
     connect = make_study(recruitment={"platform": "connect"} | urls)
     assert urls["completion_url"] in client_for().get(f"/p/{complete(join(connect, 'c')).token}/").text
-    assert urls["completion_url"] not in (declined := client_for().get(f"/s/{connect.slug}/declined/").text)
-    assert urls["screen_out_url"] in declined
+    assert "connect.example" not in client_for().get(f"/s/{connect.slug}/declined/").text
 
 
-def test_reconciling_reads_every_page_and_frees_the_slots_of_returns_and_time_outs(platforms):
-    study = make_study(recruitment=PROLIFIC, quota=5)
-    credentials.store_token(study, TOKEN)
-    people = [join(study, f"pid{n}", f"session{n}") for n in range(5)]
-    for person in people[:2]:
-        complete(person)
-    for n, status in enumerate(["AWAITING REVIEW", "RETURNED", "TIMED-OUT", "SOMETHING NEW"]):
-        platforms.submit(n, status)
-    platforms.submit("stranger", "AWAITING REVIEW")
-    assert submissions.reconcile(study) == ["sessionstranger"]
-    assert [(p.platform_status, p.holds_slot, bool(p.exclusion)) for p in study.participants.all()] == [
-        ("AWAITING REVIEW", True, False),
-        ("RETURNED", False, True),
-        ("TIMED-OUT", False, False),
-        ("SOMETHING NEW", True, False),
-        ("NOT ON PROLIFIC", True, False),
-    ]
-    assert [join(study, f"new{n}", "s").slot for n in range(2)] == [1, 2]
-    assert not enrolment.has_room(study)
-    assert complete(people[2]).extra
-
-    assert submissions.approve(study, {person.pseudonym for person in people}, make_researcher()) == 1
-    assert [row["id"] for row in platforms.submissions.values() if row["status"] == "APPROVED"] == ["session0"]
+def test_connects_paid_screen_out_address_is_only_for_screen_outs():
+    urls = {
+        name: f"https://connect.example/{name}" for name in ("completion_url", "screen_out_url", "failed_check_url")
+    }
+    platform = platform_of(study := make_study(recruitment={"platform": "connect"} | urls))
+    assert {exit: platform.exit_url(exit, code) for exit, code in study.config.codes} == {
+        "completed": urls["completion_url"],
+        "screened_out": urls["screen_out_url"],
+        "failed_check": urls["failed_check_url"],
+        "no_consent": None,
+        "incompatible": None,
+    }
 
 
-def test_the_token_follows_no_link_off_the_api(platforms):
-    study = make_study(recruitment=PROLIFIC)
-    credentials.store_token(study, TOKEN)
-    platforms.next_page = f"{platforms.url}/elsewhere/"
-    with pytest.raises(InputError, match="gets no token"):
-        submissions.reconcile(study)
+def test_a_signature_admits_only_the_person_whom_it_names(client_for, platforms):
+    study = make_study(recruitment=PROLIFIC | {"signed_entry": True})
+    link = platforms.entry(f"http://127.0.0.1/s/{study.slug}/", 1).removeprefix("http://127.0.0.1")
+    for name in ("pid2", "pid3", "pid1"):
+        consent(client_for(), link.replace("PROLIFIC_PID=pid1", f"PROLIFIC_PID={name}"))
+    assert list(study.participants.values_list("external_id", flat=True)) == ["pid1"]
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_key_server_failure_is_logged_and_not_blamed_on_the_participant(
+    client_for, platforms, monkeypatch, caplog, fault
+):
+    for name, value in {"keys": prolific_signature.Keys(), "TIMEOUT_SECONDS": 0.3, "RETRY_SECONDS": 0}.items():
+        monkeypatch.setattr(prolific_signature, name, value)
+    study = make_study(recruitment=PROLIFIC | {"signed_entry": True})
+    first, second = (platforms.entry(f"http://127.0.0.1/s/{study.slug}/", n) for n in range(2))
+    platforms.fail(KEYS, fault)
+    page = consent(client_for(), first)
+    assert (page.status_code, "not your fault" in page.text, "return your submission" in page.text) == (
+        503,
+        True,
+        False,
+    )
+    assert "key server gave no keys" in caplog.text
+    platforms.mend()
+    consent(client_for(), first)
+    platforms.fail(KEYS, fault)
+    monkeypatch.setattr(prolific_signature, "KEPT_SECONDS", 0)
+    consent(client_for(), second)  # by the keys that we still have
+    assert study.participants.count() == 2
+
+
+def test_codes_must_differ_and_an_emptied_code_stays(client_for):
+    with pytest.raises(InputError, match="codes screened_out: is also the code for completed"):
+        make_study(codes={"completed": "SAME", "screened_out": "same"})
+    study = make_study(owner=make_researcher(), codes={"completed": "DONE"})
+    client, page, form = client_for(study.owner), f"/studies/{study.slug}/recruit/", {"recruitment-currency": "USD"}
+    assert "Is also the code for completed" in client.post(page, form | {"codes-no_consent": "DONE"}).text
+    assert "stays as it was" in client.post(page, form, follow=True).text
+    assert Study.objects.get(id=study.id).config.codes == study.config.codes
+
+
+def test_a_fault_in_the_settings_is_told_in_words_and_the_token_is_kept(client_for):
+    study = make_study(owner=make_researcher(), recruitment=SONA)
+    client, address = client_for(study.owner), f"/studies/{study.slug}/recruit/"
+    form = {"recruitment-currency": "USD", "recruitment-sona_school": "my.school"}
+    page = client.post(address, form | {"token": TOKEN}).text
+    assert "Must be letters, digits and hyphens, with no dots." in page
+    assert TOKEN not in page
+    kept = re.search(r'name="kept_token" value="(.*?)"', page)[1]
+    client.post(address, form | {"recruitment-sona_school": "school", "kept_token": kept})
+    assert credentials.token_of(study) == TOKEN
 
 
 def test_a_token_reaches_no_page_export_or_database_row_even_when_the_platform_echoes_it(client_for):
@@ -150,9 +186,10 @@ def test_a_token_reaches_no_page_export_or_database_row_even_when_the_platform_e
     form = {f"recruitment-{key}": value for key, value in (PROLIFIC | {"currency": "GBP"}).items()}
     texts = [client.post(f"/studies/{study.slug}/recruit/", form | {"token": wrong}, follow=True).text]
     texts.append(client.post(f"/studies/{study.slug}/recruit/reconcile/", follow=True).text)
-    assert "Prolific refused (401)" in texts[-1]
+    assert "Prolific refused: Token … is not valid." in texts[-1]
     texts += [client.get(f"/studies/{study.slug}/{page}").text for page in ("design/", "study.toml", "clone/")]
-    texts += [b"".join(chunks).decode() for _, chunks in export_files(Selection(study, identified=True))]
+    files = export_files(Selection(study, identified=True))
+    texts += [b"".join(chunks).decode() for name, chunks in files if not name.endswith(".xlsx")]  # the same tables
     assert wrong not in "".join(texts) + Credential.objects.get(study=study).sealed
     assert credentials.token_of(study) == wrong
 
@@ -169,4 +206,6 @@ def test_sona_credit_is_granted_from_the_server_once_and_a_refusal_can_be_retrie
     assert [grant_credit(job), grant_credit(job)] == ["", ""]
     assert platforms.credited == ["4821"]
     assert study.participants.get(status=Participant.Status.COMPLETED).platform_status == "CREDITED"
+    study.participants.update(platform_status="")  # as when SONA's answer was lost
+    assert (grant_credit(job), uncredited(study).count()) == ("", 0)
     job.delete()

@@ -22,11 +22,13 @@ class Command(base.Command):
         if options["parent"]:
             os.nice(10)  # on one machine, participants come before jobs
             threading.Thread(target=_leave_with, args=[options["parent"]], daemon=True).start()
+        from navstudy.worker.beside import start_chores
         from navstudy.worker.tasks import app, run_waiting
 
         if options["short"]:
             return run_waiting(only_short=True)
         outdate_other_detectors()
+        start_chores()
         os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
         warnings.filterwarnings("ignore", category=SecurityWarning)  # about running as root; messages are only JSON ids
         quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat", "--loglevel=ERROR"]

@@ -18,6 +18,7 @@ from navcore.errors import InputError
 from navstudy.kinds import kind_of
 from navstudy.models import Stimulus, Study
 from navstudy.services.export.events import event_tables, trajectories
+from navstudy.services.export.pay import pay_tables
 from navstudy.services.export.selection import Row, Selection, Table
 from navstudy.services.export.trials import trial_tables
 from navstudy.services.export.workbook import workbook
@@ -34,12 +35,12 @@ OTHER_FILES = {
 
 
 def export_files(selection: Selection) -> Iterator[tuple[str, Iterable[bytes]]]:
-    tables = [*trial_tables(selection), *event_tables(selection)]
+    tables = [*trial_tables(selection), *pay_tables(selection), *event_tables(selection)]
     mark = {"simulated": True} if selection.simulated else {}
     if mark:
         tables = [replace(table, columns=table.columns | {"simulated": "Always 1"}) for table in tables]
     for table in tables:
-        yield f"{table.name}.csv", _csv(table.columns, (row | mark for row in table.rows()))
+        yield f"{table.name}.csv", csv_chunks(table.columns, (row | mark for row in table.rows()))
         yield f"{table.name}.jsonl", _json_lines({c: row.get(c) for c in table.columns} | mark for row in table.rows())
     results = [table for table in tables if table.name not in {logged.name for logged in event_tables(selection)}]
     yield "results.xlsx", workbook(results, mark, selection.study.created_at)
@@ -93,7 +94,7 @@ def zip_export(selection: Selection) -> Iterator[bytes]:
     yield pipe.drain()
 
 
-def _csv(columns: Iterable[str], rows: Iterator[Row]) -> Iterator[bytes]:
+def csv_chunks(columns: Iterable[str], rows: Iterator[Row]) -> Iterator[bytes]:
     chunk: list[Iterable[Any]] = [columns]
     while chunk:
         text = io.StringIO()

@@ -14,9 +14,23 @@ if TYPE_CHECKING:
 
 
 def store_token(study: Study, token: str) -> None:
+    Credential.objects.update_or_create(study=study, defaults={"sealed": seal(token)})
+
+
+def seal(token: str) -> str:
     if not re.fullmatch(r"[!-~]{8,500}", token):
         raise InputError("That does not look like a token: it should be one word of 8 to 500 plain characters.")
-    Credential.objects.update_or_create(study=study, defaults={"sealed": _cipher().encrypt(token.encode()).decode()})
+    return _cipher().encrypt(token.encode()).decode()
+
+
+def unseal(sealed: str, *, within_seconds: int | None = None) -> str:
+    """Empty if it was not sealed with this home's secret, or not in time."""
+    from cryptography.fernet import InvalidToken
+
+    try:
+        return _cipher().decrypt(sealed.encode(), within_seconds).decode()
+    except InvalidToken:
+        return ""
 
 
 def has_token(study: Study) -> bool:
@@ -24,12 +38,10 @@ def has_token(study: Study) -> bool:
 
 
 def token_of(study: Study) -> str:
-    from cryptography.fernet import InvalidToken
-
-    try:
-        return _cipher().decrypt(Credential.objects.get(study=study).sealed).decode()
-    except (Credential.DoesNotExist, InvalidToken):
-        raise InputError("Enter the platform's token on the Recruit page first.") from None
+    stored = Credential.objects.filter(study=study).first()
+    if token := stored and unseal(stored.sealed):
+        return token
+    raise InputError("Enter the platform's token on the Recruit page first.")
 
 
 def _cipher() -> "Fernet":

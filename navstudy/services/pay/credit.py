@@ -1,7 +1,8 @@
+from django.db import transaction
 from django.db.models import QuerySet
 
 from navcore.errors import InputError
-from navstudy.models import Job, Participant, Study
+from navstudy.models import Job, LedgerEntry, Participant, Study
 from navstudy.recruitment.sona import Sona
 from navstudy.services import jobs
 from navstudy.services.pay.credentials import token_of
@@ -26,7 +27,9 @@ def grant_credit(job: Job) -> str:
             status = CREDITED
         except InputError as error:
             failures.append(status := str(error))
-        uncredited(job.study).filter(id=person.id).update(platform_status=status)
+        with transaction.atomic():
+            if uncredited(job.study).filter(id=person.id).update(platform_status=status) and status == CREDITED:
+                LedgerEntry.objects.create(study=job.study, participant=person, action=LedgerEntry.Action.CREDITED)
     if failures:
         raise InputError(f"{len(failures)} participants have no credit yet. {failures[0]}")
     return ""

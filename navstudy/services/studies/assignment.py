@@ -55,9 +55,10 @@ class Design:
         once_more = set(self._ordering[:rest])
         return [laps + (route in once_more) for route in range(self.routes)]
 
-    def check_position(self, slot: int) -> int:
-        """How many routes come before the check task: at least one, so that it is never the first."""
-        return 1 + self._shuffled(self.routes_each, f"check {slot // self.conditions}")[0]
+    def check_positions(self, slot: int, count: int) -> list[int]:
+        """How many routes come before each check task: at least one, so that a check is never the first."""
+        gaps = self._shuffled(self.routes_each, f"check {slot // self.conditions}")
+        return sorted(1 + gaps[n % len(gaps)] for n in range(count))
 
     @cached_property
     def _ordering(self) -> list[int]:

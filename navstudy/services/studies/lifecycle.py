@@ -158,7 +158,7 @@ def change_quota(study: Study, quota: int, user: User) -> None:
     if study.participants.filter(holds_slot=True, slot__gte=quota).exists():
         raise InputError("Places beyond that quota are already taken. Close the study to stop recruiting.")
     if quota != study.config.quota:
-        _update_config(study, quota=quota)
+        update_config(study, quota=quota)
         Decision.objects.create(study=study, user=user, action=f"Set the quota to {quota}")
 
 
@@ -169,7 +169,7 @@ def change_recruitment(study: Study, recruitment: Recruitment, codes: Codes) -> 
         if study.launched_at:
             raise InputError("The platform cannot change after launch. Clone the study to use another.")
         Credential.objects.filter(study=study).delete()  # one platform's token must never go to another
-    _update_config(study, recruitment=recruitment.model_dump(mode="json"), codes=_filled(codes).model_dump())
+    update_config(study, recruitment=recruitment.model_dump(mode="json"), codes=_filled(codes).model_dump())
 
 
 @transaction.atomic
@@ -221,9 +221,15 @@ def _save_draft(study: Study, config: StudyConfig, usable: dict[str, TaskSet]) -
     return study
 
 
-def _update_config(study: Study, **values: Any) -> None:
+def update_config(study: Study, **values: Any) -> None:
+    """`study` must be locked."""
     Study.objects.filter(id=study.id).update(stored_config=study.stored_config | values)
 
 
 def _filled(codes: Codes) -> Codes:
+    """The platform tells the exits apart by their codes alone."""
+    first_with: dict[str, str] = {}
+    for exit, code in codes:
+        if code and (first := first_with.setdefault(code.casefold(), exit)) != exit:
+            raise SettingsError([(("codes", exit), f"is also the code for {first}, and each exit needs its own")])
     return Codes(**{exit: code or new_code() for exit, code in codes})

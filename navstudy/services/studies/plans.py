@@ -50,9 +50,10 @@ def create_trials(participant: Participant, plan: Plan, slot: int, only: int | N
     choices = [plan.routes[condition, cell.route] for cell, condition in zip(cells, conditions, strict=True)]
     # Routes start at different instructions, or one person would follow all the first ones and nothing else.
     stimuli = [ids[(cell.lap + cell.route) % len(ids)] for cell, ids in zip(cells, choices, strict=True)]
-    block, position = slot // plan.design.conditions, plan.design.check_position(slot)
-    if checks := plan.others.get((conditions[position - 1], Role.CHECK)):
-        stimuli.insert(position, checks[block % len(checks)])
+    block, count = slot // plan.design.conditions, participant.study.config.checks_per_participant
+    for n, position in reversed(list(enumerate(plan.design.check_positions(slot, count)))):
+        if checks := plan.others.get((conditions[position - 1], Role.CHECK)):
+            stimuli.insert(position, checks[(block * count + n) % len(checks)])
     practice = plan.others.get((conditions[0], Role.PRACTICE), [])
     attempts = [
         practice[n % len(practice)] for n in range(participant.study.config.practice_attempts if practice else 0)

@@ -2,14 +2,17 @@
 
 from dataclasses import asdict
 from datetime import timedelta
+from enum import Enum, auto
 from itertools import count
 
 from django.db import transaction
+from django.db.models import Max, OuterRef, Q, Subquery
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from navcore.errors import InputError
-from navstudy.models import Condition, Participant, Study
-from navstudy.models.participants import new_token
+from navstudy.models import Condition, Event, Participant, Study
+from navstudy.models.participants import GONE, new_token
 from navstudy.recruitment import ANONYMOUS, Entry, platform_of
 from navstudy.services.studies.lifecycle import locked
 from navstudy.services.studies.plans import Plan, create_trials, plan_of
@@ -25,8 +28,16 @@ class AlreadyJoined(Exception):
     """The link names someone who has joined, and does not prove that it is theirs."""
 
 
+class WhenFull(Enum):
+    """What becomes of a newcomer for whom there is no free slot."""
+
+    REFUSE = auto()
+    REPLACE = auto()  # they get the slot of whoever has been quiet for longest, or else are an extra
+    EXTRA = auto()
+
+
 @transaction.atomic
-def join(study: Study, token: str, entry: Entry = ANONYMOUS) -> Participant:
+def join(study: Study, token: str, entry: Entry = ANONYMOUS, when_full: WhenFull = WhenFull.REFUSE) -> Participant:
     """Give a consenting person the first free slot. Someone who has joined before gets their own record back."""
     study = locked(study)  # joins queue here, so two cannot take one slot
     if known := returning(study, token, entry):
@@ -42,7 +53,39 @@ def join(study: Study, token: str, entry: Entry = ANONYMOUS) -> Participant:
         holder = study.participants.filter(slot=slot, holds_slot=True)
         if holder.filter(status=Status.ACTIVE).update(holds_slot=False) or not holder.exists():
             return enrol(study, plan, slot, token=token, holds_slot=True, **asdict(entry))
-    raise NoRoom
+    if when_full == WhenFull.REFUSE or not _can_start(plan):
+        raise NoRoom
+    if when_full == WhenFull.REPLACE and (slot := _take_quietest_slot(study)) is not None:
+        return enrol(study, plan, slot, token=token, holds_slot=True, **asdict(entry))
+    # Extras go on down the list of slots, so they are balanced among themselves and ready if the quota is raised.
+    last = study.participants.filter(kind=Participant.Kind.PERSON).aggregate(last=Max("slot"))["last"]
+    slot = next(filter(plan.can_fill, count(max(study.config.quota or 0, (last or 0) + 1))))
+    return enrol(study, plan, slot, token=token, **asdict(entry))
+
+
+def _take_quietest_slot(study: Study) -> int | None:
+    """Its holder can still finish, as an extra."""
+    holders = study.participants.filter(status=Status.ACTIVE, holds_slot=True)
+    latest = Event.objects.filter(trial__participant=OuterRef("id")).order_by("-trial_id", "-seq")
+    heard = Coalesce(Subquery(latest.values("received_at")[:1]), "joined_at")
+    for holder in holders.order_by(heard):
+        if holders.filter(id=holder.id).update(holds_slot=False):
+            return holder.slot
+    return None
+
+
+@transaction.atomic
+def reseat(study: Study) -> None:
+    """People without a place take the slot whose routes they were given, if it is free. Completers come first."""
+    study = locked(study)
+    people = study.participants.filter(kind=Participant.Kind.PERSON)
+    counting = Q(status=Status.COMPLETED) | (Q(status=Status.ACTIVE) & ~Q(platform_status__in=GONE))
+    placeless = people.filter(counting, holds_slot=False, exclusion="", slot__isnull=False)
+    if study.config.quota:
+        placeless = placeless.filter(slot__lt=study.config.quota)
+    free = placeless.exclude(slot__in=people.filter(holds_slot=True).values("slot"))
+    claims = dict(free.order_by("status", "-id").values_list("slot", "id"))  # the last for each slot wins
+    placeless.filter(id__in=claims.values()).update(holds_slot=True)
 
 
 def returning(study: Study, token: str, entry: Entry) -> Participant | None:
@@ -86,9 +129,13 @@ def finish(participant: Participant, status: Participant.Status) -> None:
     active.update(status=status, finished_at=timezone.now(), **freed)
 
 
+def _can_start(plan: Plan) -> bool:
+    return bool(plan.conditions) and not (plan.design.within and len(plan.conditions) < plan.design.conditions)
+
+
 def _first_open_slot(study: Study, plan: Plan) -> int | None:
     config = study.config
-    if not plan.conditions or (plan.design.within and len(plan.conditions) < plan.design.conditions):
+    if not _can_start(plan):
         return None
     deadline = timezone.now() - timedelta(minutes=config.time_limit_minutes)
     holders = study.participants.filter(holds_slot=True).exclude(status=Status.ACTIVE, joined_at__lt=deadline)

@@ -5,9 +5,9 @@ from django.db import connection, transaction
 
 from navcore.errors import InputError
 from navstudy.models import Decision, Participant, Payment
+from navstudy.services.pay import ledger
 from navstudy.services.studies.lifecycle import locked
-
-Status = Participant.Status
+from navstudy.services.trials.enrolment import reseat
 
 
 @transaction.atomic
@@ -23,22 +23,25 @@ def exclude(participant: Participant, reason: str, user: User | None) -> None:
 
 
 @transaction.atomic
-def reinstate(participant: Participant, user: User) -> None:
+def reinstate(participant: Participant, user: User | None) -> None:
     """They get their slot back if it is still free, and are an extra otherwise."""
     study = locked(participant.study)
     row = study.participants.filter(id=participant.id)
     if not row.exclude(exclusion="").update(exclusion=""):
         return
-    if participant.slot is not None and not study.participants.filter(slot=participant.slot, holds_slot=True).exists():
-        row.filter(kind=Participant.Kind.PERSON, status__in=[Status.ACTIVE, Status.COMPLETED]).update(holds_slot=True)
+    reseat(study)
     Decision.objects.create(study=study, participant=participant, user=user, action="Reinstated")
 
 
 def erase(participant: Participant, user: User) -> None:
-    """Everything goes: ids, trials, events, bonus and decisions. The log says only that someone was erased."""
+    """Their ids, trials, events and decisions go. What they were paid stays in the ledger, without their name."""
     with transaction.atomic():
+        study = locked(participant.study)
         row = Participant.objects.select_for_update().filter(id=participant.id)
-        list(row)  # waits for their events in flight
+        if not list(row):  # waits for their events in flight
+            return
+        if study.config.recruitment.platform == "prolific" and participant.external_id:
+            ledger.entry(participant, ledger.Action.ERASED, user=user).save()
         Payment.objects.filter(status=Payment.Status.PREPARED, bonuses__participant=participant).delete()
         row.delete()
         Decision.objects.create(study=participant.study, user=user, action="Erased a participant")

@@ -14,6 +14,7 @@ from navstudy.kinds.stage import DONE, WALKING, Progress, Stage
 from navstudy.models import Event, Job, Participant, Stimulus, Trial
 from navstudy.services import jobs
 from navstudy.services.trials import event_store
+from navstudy.services.trials.checks import is_ended_by_checks
 from navstudy.services.trials.enrolment import finish
 from navstudy.services.trials.event_store import EventRow, OpenTrial
 from navstudy.services.trials.replay import answer_fields, start_time
@@ -101,7 +102,7 @@ def _advance(participant: Participant, stage: Stage, passed: bool) -> None:
             attempts.delete()
         elif not attempts.exists():
             finish(participant, Participant.Status.SCREENED_OUT)
-    elif stage.role == Stimulus.Role.CHECK and not passed and stage.config.end_on_failed_check:
+    elif stage.role == Stimulus.Role.CHECK and is_ended_by_checks(participant, stage.config):
         finish(participant, Participant.Status.FAILED_CHECK)
     elif not waiting.exists():
         finish(participant, Participant.Status.COMPLETED)

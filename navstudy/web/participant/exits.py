@@ -6,6 +6,8 @@ from navstudy.recruitment import Entry, platform_of
 from navstudy.services import jobs
 from navstudy.web.participant.language import participant_page
 
+STATUSES = {"bad_link": 400, "unavailable": 503}
+
 
 def exit_page(
     request: HttpRequest,
@@ -31,4 +33,4 @@ def exit_page(
         "code": code if real or not code else "PREVIEW",
         "exit_url": platform.exit_url(exit, code) if code and real else None,
     }
-    return participant_page(request, study, "exit", context, status=400 if exit == "bad_link" else 200)
+    return participant_page(request, study, "exit", context, status=STATUSES.get(exit, 200))

@@ -12,8 +12,9 @@ from django.views.decorators.http import require_http_methods, require_safe
 from navstudy.models import Study
 from navstudy.models.participants import new_token
 from navstudy.recruitment import ANONYMOUS, BadEntry, Entry, platform_of
-from navstudy.recruitment.prolific import verify_entry
+from navstudy.recruitment.prolific_signature import KeysUnavailable, verified_entry
 from navstudy.services.languages.activation import in_language
+from navstudy.services.pay import arrivals
 from navstudy.services.trials import enrolment
 from navstudy.services.trials.arrivals import count_arrival
 from navstudy.web.limits import ARRIVALS, JOINS, address, too_many
@@ -51,6 +52,8 @@ def _join(request: HttpRequest, study: Study) -> HttpResponse:
         return _admit(request, study, entry)
     except BadEntry:
         return _turn_away(request, study, "bad_link", ANONYMOUS)
+    except KeysUnavailable:
+        return _turn_away(request, study, "unavailable", ANONYMOUS)
     except enrolment.AlreadyJoined:
         return exit_page(request, study, "already_joined", entry=entry)
     except enrolment.NoRoom:
@@ -79,8 +82,7 @@ def _turn_away(request: HttpRequest, study: Study, exit: str, entry: Entry) -> H
 
 def _verify(request: HttpRequest, study: Study) -> HttpResponse:
     """Prolific's signature lasts two minutes, less than reading the consent may take, so we swap it for our own."""
-    entry = platform_of(study).entry(request.GET.dict())
-    verify_entry(request.GET.get("prolific_token", ""), entry, study_url(request, study))
+    entry = verified_entry(platform_of(study), request.GET.dict(), study_url(request, study))
     return redirect(f"{request.path}?{urlencode({'verified': signing.dumps(astuple(entry), salt=study.slug)})}")
 
 
@@ -90,11 +92,11 @@ def _admit(request: HttpRequest, study: Study, entry: Entry) -> HttpResponse:
         return redirect("walk", known.token)
     if request.method == "POST":
         return (
-            redirect("walk", enrolment.join(study, token, entry).token)
+            redirect("walk", arrivals.admit(study, token, entry).token)
             if token
             else redirect("incompatible", study.slug)
         )
-    if not enrolment.has_room(study):
+    if not arrivals.may_join(study, entry):
         raise enrolment.NoRoom
     if request.method == "GET" and not token and not ARRIVALS.take(address(request)):
         count_arrival(study)

@@ -7,9 +7,11 @@ from django.views.decorators.http import require_POST
 
 from navcore.errors import InputError
 from navstudy.models import Study
+from navstudy.services.pay import recruiting
 from navstudy.services.studies import dry_run, lifecycle
 from navstudy.services.studies.identical import identical_conditions
 from navstudy.web.researcher.access import cleaned, researcher, study_view
+from navstudy.web.researcher.places import change_quota
 
 
 class DryRunForm(forms.Form):
@@ -32,14 +34,14 @@ def act(request: HttpRequest, study: Study, action: str) -> HttpResponse:
         case "dry-run":
             dry_run.start_dry_run(study, cleaned(DryRunForm(request.POST))["participants"])
         case "quota":
-            lifecycle.change_quota(study, cleaned(QuotaForm(request.POST))["quota"], user)
+            return change_quota(request, study, cleaned(QuotaForm(request.POST))["quota"])
         case "share" | "unshare":
             lifecycle.share(study, request.POST.get("username", ""), user, shared=action == "share")
         case "delete":
             lifecycle.delete_draft(study, user)
             return redirect("studies")
         case _:
-            lifecycle.change_status(study, action, user)
+            recruiting.change_status(study, action, user)
     return redirect("study", study.slug)
 
 

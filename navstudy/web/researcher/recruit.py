@@ -1,116 +1,102 @@
-"""The Recruit page: links, exits, the platform's settings, approvals and bonuses."""
+"""The Recruit page: the link, the platform's settings, and how pay stands."""
 
-from decimal import Decimal
-
-from django import forms
 from django.contrib import messages
 from django.db import transaction
-from django.db.models import Count, Sum
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import content_disposition_header
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from navcore.errors import InputError
-from navstudy.models import Bonus, Job, Payment, Study
+from navstudy.models import Job, Study
 from navstudy.recruitment import platform_of
 from navstudy.services import jobs
-from navstudy.services.export import Selection
-from navstudy.services.pay import bonuses, credentials, credit, submissions
+from navstudy.services.pay import connection, credentials, credit, publishing
 from navstudy.services.studies import lifecycle
+from navstudy.services.studies.setting_errors import SettingsError
 from navstudy.services.studies.study_file import parse_config
 from navstudy.web.links import study_url
-from navstudy.web.researcher.access import cleaned, researcher, study_view
-from navstudy.web.researcher.study_form import CodesForm, RecruitmentForm, given
+from navstudy.web.researcher import pay
+from navstudy.web.researcher.access import study_view
+from navstudy.web.researcher.study_form import MARKED, CodesForm, RecruitmentForm, given, mark_faults
+
+TOKEN_KEPT_SECONDS = 3600
 
 
-def amount(label: str) -> forms.DecimalField:
-    return forms.DecimalField(label=label, min_value=0, max_value=100, decimal_places=2, initial=Decimal("0.00"))
+class SettingsForms:
+    def __init__(self, request: HttpRequest, study: Study) -> None:
+        config, data = study.config, request.POST or None
+        self.study = study
+        self.recruitment = RecruitmentForm(data, initial=config.recruitment.model_dump(), prefix="recruitment")
+        self.codes = CodesForm(data, initial=config.codes.model_dump(), prefix="codes")
+        # A token is never written into a page. One that came with a fault in another field goes back sealed.
+        kept = credentials.unseal(request.POST.get("kept_token", ""), within_seconds=TOKEN_KEPT_SECONDS)
+        self._token = request.POST.get("token", "").strip() or kept
+        self.kept_token = self.token_error = ""
+        fixed = ["platform"] if study.launched_at else []
+        side = connection.side_of(study) if connection.is_connected(study) else None
+        self.listed = side is not None and publishing.made_here(study, side)
+        self.published = self.listed and side is not None and side.published
+        if self.listed:
+            fixed += ["platform", "prolific_study_id", "reward", "currency"]
+        if self.published:
+            fixed += ["id_parameter", "submission_parameter", "signed_entry"]
+        for name in fixed:
+            self.recruitment.fields[name].disabled = True
+        for field in self.codes.fields.values():
+            field.disabled = self.published
 
-
-class BonusForm(forms.Form):
-    for_each_success = amount("For each goal reached")
-    flat = amount("For everyone who completed")
+    def save(self) -> None:
+        try:
+            self.kept_token = self._token and credentials.seal(self._token)
+        except InputError as error:
+            self.token_error = str(error)
+        if not (self.recruitment.is_valid() & self.codes.is_valid()) or self.token_error:
+            raise InputError(MARKED)
+        # People may have been given a code already, so one that is left empty stays as it is.
+        codes = self.study.config.codes.model_dump() | given(self.codes.cleaned_data)
+        changes = {"recruitment": given(self.recruitment.cleaned_data), "codes": codes}
+        try:
+            changed = parse_config(self.study.stored_config | changes)
+            with transaction.atomic():
+                lifecycle.change_recruitment(self.study, changed.recruitment, changed.codes)
+                if self._token:
+                    credentials.store_token(self.study, self._token)
+        except SettingsError as error:
+            if mark_faults(error, {"recruitment": self.recruitment, "codes": self.codes}):
+                raise InputError(MARKED) from None
+            raise
 
 
 @study_view
 def recruit(request: HttpRequest, study: Study) -> HttpResponse:
-    config, platform = study.config, platform_of(study)
-    settings = RecruitmentForm(request.POST or None, initial=config.recruitment.model_dump(), prefix="recruitment")
-    settings.fields["platform"].disabled = study.launched_at is not None
-    codes = CodesForm(request.POST or None, initial=config.codes.model_dump(), prefix="codes")
-    if settings.is_valid() and codes.is_valid():
-        changes = {"recruitment": given(settings.cleaned_data), "codes": given(codes.cleaned_data)}
+    forms, platform = SettingsForms(request, study), platform_of(study)
+    if request.method == "POST":
         try:
-            changed = parse_config(study.stored_config | changes)
-            with transaction.atomic():
-                lifecycle.change_recruitment(study, changed.recruitment, changed.codes)
-                if token := request.POST.get("token", "").strip():
-                    credentials.store_token(study, token)
+            forms.save()
         except InputError as error:
-            messages.error(request, str(error))
+            messages.error(request, f"The settings are not saved. {error}")
         else:
-            messages.success(request, "The settings are saved.")
+            kept = " A code cannot be emptied, so it stays as it was." * (not all(forms.codes.cleaned_data.values()))
+            messages.success(request, f"The settings are saved.{kept}")
             return redirect("recruit", study.slug)
-    prepared = study.payments.filter(status=Payment.Status.PREPARED)
-    statuses = Selection(study).participants().exclude(platform_status="").values_list("platform_status")
     context = {
         "study": study,
         "platform": platform,
         "link": platform.link(study_url(request, study)),
-        "forms": {"recruitment": settings, "codes": codes},
+        "forms": forms,
         "has_token": credentials.has_token(study),
-        "statuses": statuses.annotate(Count("id")).order_by("platform_status"),
-        "approvable": submissions.approvable(study),
-        "bonus_form": BonusForm(),
-        "prepared": prepared,
-        "prepared_total": prepared.aggregate(cents=Sum("cents"))["cents"],
-        "prepared_bonuses": Bonus.objects.filter(payment__in=prepared).aggregate(
-            people=Count("id"), cents=Sum("cents")
-        ),
-        "payments": study.payments.exclude(status=Payment.Status.PREPARED)
-        .annotate(people=Count("bonuses"))
-        .order_by("id"),
-        "uncredited": credit.uncredited(study).count(),
-        "job": study.jobs.filter(kind=Job.Kind.GRANT_CREDIT).last(),
     }
+    if platform.settings.platform == "prolific":
+        context |= pay.prolific_context(request, study)
+    elif platform.settings.platform == "sona":
+        job = study.jobs.filter(kind=Job.Kind.GRANT_CREDIT).last()
+        context |= {"uncredited": credit.uncredited(study).count(), "job": job}
     return render(request, "researcher/recruit.html", context)
 
 
 @require_POST
 @study_view
-def act(request: HttpRequest, study: Study, action: str) -> HttpResponse:
-    user, form = researcher(request), request.POST
-    payments = study.payments.filter(id__in=[pk for pk in form.getlist("payment") if pk.isdecimal() and len(pk) < 19])
-    match action:
-        case "reconcile":
-            if unfinished := submissions.reconcile(study):
-                messages.error(
-                    request, f"Awaiting review on Prolific, but not completed here: {', '.join(unfinished[:20])}"
-                )
-            messages.success(request, "The statuses are up to date.")
-        case "approve":
-            count = submissions.approve(study, set(form.getlist("participant")), user)
-            messages.success(request, f"Asked Prolific to approve {count} submissions.")
-        case "prepare":
-            cents = {name: int(100 * value) for name, value in cleaned(BonusForm(form)).items()}
-            bonuses.prepare(study, **cents, by_api=form.get("way") != "csv")
-        case "cancel":
-            bonuses.cancel(study)
-        case "confirm":
-            if not (total := bonuses.confirm(study, [payment.id for payment in payments], user)):
-                raise InputError("Those bonuses are no longer awaiting confirmation, so nothing was sent.")
-            messages.success(request, f"Confirmed bonuses of {total / 100:,.2f} {study.config.recruitment.currency}.")
-        case "settle":
-            bonuses.settle(get_object_or_404(payments[:1]), user, was_paid=form.get("outcome") != "unpaid")
-        case "credit" if study.config.recruitment.platform == "sona":
-            jobs.enqueue(Job.Kind.GRANT_CREDIT, study=study)
+def grant_credit(request: HttpRequest, study: Study) -> HttpResponse:
+    if study.config.recruitment.platform == "sona":
+        jobs.enqueue(Job.Kind.GRANT_CREDIT, study=study)
     return redirect("recruit", study.slug)
-
-
-@study_view
-def bonus_file(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
-    """Only for bonuses that were confirmed as a CSV, so none can be paid both ways."""
-    payment = get_object_or_404(study.payments, id=pk, status=Payment.Status.EXPORTED)
-    headers = {"Content-Disposition": content_disposition_header(True, f"{study.slug}-bonuses-{pk}.csv")}
-    return HttpResponse(bonuses.csv_of(payment), content_type="text/csv", headers=headers)

@@ -53,8 +53,13 @@ class StudyForm(forms.Form):
     tasks = forms.ChoiceField(label="Tasks", help_text="The routes and their instructions.")
     practice = forms.ChoiceField(required=False, label="Practice route", help_text="Must be passed to go on.")
     practice_attempts = forms.IntegerField(min_value=1, max_value=10)
-    check_tasks = forms.ChoiceField(required=False, help_text="One is mixed into each person's routes.")
-    end_on_failed_check = forms.BooleanField(required=False, label="Failing the check task ends the study")
+    check_tasks = forms.ChoiceField(required=False, help_text="They are mixed into each person's routes.")
+    checks_per_participant = forms.IntegerField(
+        required=False, min_value=1, max_value=10, help_text="Prolific allows a rejection only after two are failed."
+    )
+    end_on_failed_check = forms.BooleanField(
+        required=False, label="Failing two checks, or the only one, ends the study"
+    )
     design = forms.ChoiceField(
         choices=[("between", "Between subjects: one condition each"), ("within", "Within subjects: a Latin square")]
     )
@@ -91,10 +96,13 @@ class RecruitmentForm(forms.Form):
     platform = forms.ChoiceField(choices=[(key, platform.name) for key, platform in PLATFORMS.items()])
     reward = forms.FloatField(required=False, label="Reward for each participant", help_text="For the hourly pay.")
     currency = forms.ChoiceField(choices=[("USD", "US dollars"), ("GBP", "Pounds sterling")])
-    prolific_study_id = optional("From the study's address on Prolific.", "Prolific study id")
+    prolific_study_id = optional("For a study made by hand: its address there, or its id.", "Prolific study id")
     signed_entry = forms.BooleanField(required=False, label="Accept only links that Prolific has signed")
     completion_url = optional("The project's redirect URL.", "Completion URL")
-    screen_out_url = optional("For every other exit.", "Screen-out URL")
+    screen_out_url = optional("For those who fail the screening. Connect pays them.", "Screen-out URL")
+    failed_check_url = optional(
+        "For those who fail the checks. Connect does not pay them.", "Failed attention check URL"
+    )
     sona_school = optional("The first part of school.sona-systems.com.", "SONA school")
     sona_experiment_id = forms.IntegerField(required=False, label="SONA experiment id")
     id_parameter = optional("Only if you have renamed it.", "Participant id parameter")
