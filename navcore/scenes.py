@@ -2,13 +2,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from navcore.errors import InputError
 from navcore.images import PanoramaSource
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 MAX_VIEWPOINTS = 5_000
 CAMERA_HEIGHT = 1.5
@@ -76,15 +79,24 @@ class Scene:
 
     @cached_property
     def _shortest_paths(self) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
+        return self.ways_from(None)
+
+    def ways_from(self, origin: int | None) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
+        """For each viewpoint, the metres on foot from `origin` and the viewpoint before it. None means all."""
         # SciPy takes a third of a second to import, which commands that measure nothing should not pay.
-        from scipy.sparse import csr_array
         from scipy.sparse.csgraph import dijkstra
+
+        return dijkstra(self._lengths, indices=origin, return_predecessors=True)
+
+    @cached_property
+    def _lengths(self) -> "csr_array":
+        from scipy.sparse import csr_array
 
         count = len(self.viewpoints)
         origins = np.repeat(np.arange(count, dtype=np.int32), [len(near) for near in self.links])
         targets = np.array([other for near in self.links for other in near], dtype=np.int32)
         lengths = np.linalg.norm(self.positions[origins] - self.positions[targets], axis=1)
-        return dijkstra(csr_array((lengths, (origins, targets)), shape=(count, count)), return_predecessors=True)
+        return csr_array((lengths, (origins, targets)), shape=(count, count))
 
     def position(self, viewpoint: str) -> NDArray[np.float64]:
         return self.positions[self.index[viewpoint]]

@@ -20,6 +20,10 @@ if TYPE_CHECKING:
 MAX_DEPTH = 6
 
 
+class NoScenes(InputError):
+    """The folder holds nothing that says where viewpoints are."""
+
+
 class SceneFolder(Mapping[str, Scene]):
     """Scenes by name. A labels.json beside a viewpoints.csv is read too; `labels`, one file or several, add to it and
     win over it. Whatever the files hold and a scene leaves out is logged, and kept in the scene's `notes`."""
@@ -37,18 +41,16 @@ class SceneFolder(Mapping[str, Scene]):
         self._graphs |= self._tours
         self.without_graphs = sorted(self._skyboxes.keys() - self._graphs.keys())  # scans that have only images
         if not self._graphs:
-            raise InputError(
-                self.where_graphs_go() or f"{root}: holds no <scan>{GRAPH_SUFFIX} graph, no {TABLE_NAME} and no tour"
-            )
+            if self.without_graphs:
+                raise InputError(self.where_graphs_go())
+            raise NoScenes(f"{root}: holds no <scan>{GRAPH_SUFFIX} graph, no {TABLE_NAME} and no tour")
         self._labels = [read_labels(Path(f)) for f in ([labels] if isinstance(labels, Path | str) else labels or [])]
         for file in self._labels:
             if file.scenes.keys().isdisjoint(self._graphs):
                 raise InputError(f"{file.path}: labels none of the scenes in {root} ({some_of(list(self))})")
 
     def where_graphs_go(self) -> str:
-        """What to do about the scans that have images and no graph, if there are any."""
-        if not self.without_graphs:
-            return ""
+        """What to do about the scans that have images and no graph."""
         return (
             f"{self.root}: holds images of {some_of(self.without_graphs)} but no graph for them. The graphs come with "
             f"the Matterport3D simulator: copy its folder of <scan>{GRAPH_SUFFIX} files to {self.root / 'connectivity'}"

@@ -94,6 +94,11 @@ class Draft(Part):
     def link(self, first: str, second: str) -> Link | None:
         return next((link for link in self.links if {first, second} == set(link.ends)), None)
 
+    def remove(self, names: set[str]) -> None:
+        self.viewpoints = [viewpoint for viewpoint in self.viewpoints if viewpoint.name not in names]
+        self.links = [link for link in self.links if names.isdisjoint(link.ends)]
+        self.marks = [mark for mark in self.marks if names.isdisjoint((mark.origin, mark.target))]
+
     def islands(self) -> list[list[Viewpoint]]:
         """The placed viewpoints, in groups between which there is no way. The largest is first."""
         group = {viewpoint.name: [viewpoint] for viewpoint in self.viewpoints if viewpoint.placed}

@@ -45,6 +45,8 @@ def fit(draft: Draft, *, keep_placed: bool = False) -> None:
 def join(draft: Draft, forth: Mark, back: Mark) -> None:
     """Link two photos by a person's click in each. If there was no way between them, the smaller island moves."""
     pair = {forth.origin, back.origin}
+    if len(pair & draft.index.keys()) < 2 or (forth.target, back.target) != (back.origin, forth.origin):
+        raise InputError("a link needs a click in each of two of the scene's photos")
     draft.marks = [*(m for m in draft.marks if m.by == "match" or {m.origin, m.target} != pair), forth, back]
     bearings = _bearings([forth, back], {forth.origin: 0, back.origin: 1})
     ends = [draft.viewpoints[draft.index[mark.origin]] for mark in (forth, back)]

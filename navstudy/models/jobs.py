@@ -15,6 +15,7 @@ class Job(models.Model):
         GENERATE = "generate", "Writing and ranking instructions"
         PREDICT = "predict", "Running the simulated listeners"
         DRY_RUN = "dry_run", "Simulating participants"
+        SCENE = "scene", "Working on a scene"
         GRANT_CREDIT = "grant_credit", "Granting SONA credit"
 
     class Status(models.TextChoices):

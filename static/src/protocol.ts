@@ -122,6 +122,8 @@ export type Viewpoint = {
   links: number[];
   folder: string;
   grid: number;
+  turn?: number;
+  rings?: [number, number, number][];
 };
 
 export type Visibility = { kind: "visibility"; visible: boolean };

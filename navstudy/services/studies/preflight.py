@@ -51,7 +51,10 @@ def quota_problems(config: StudyConfig) -> list[str]:
 
 
 def _image_problems(scene_ids: set[int]) -> Iterator[str]:
-    for name, panoramas in Scene.objects.filter(id__in=scene_ids).order_by("name").values_list("name", "panoramas"):
+    scenes = Scene.objects.filter(id__in=scene_ids).order_by("name")
+    for name, panoramas, scale_known in scenes.values_list("name", "panoramas", "scale_known"):
+        if not scale_known:
+            yield f"the scale of scene {name} is unknown, and success is measured in metres; type one distance in it"
         lost = [at for at, (folder, _) in panoramas.items() if not (settings.PANORAMA_ROOT / folder).is_dir()]
         if not panoramas:
             yield f"scene {name} has no panoramas; import its images"

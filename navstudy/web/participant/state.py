@@ -1,6 +1,6 @@
 """All that the browser is told about a trial: what every kind has, and what its Stage adds."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NotRequired
 
 from django.utils import timezone
 from typing_extensions import TypedDict
@@ -18,6 +18,8 @@ class Viewpoint(TypedDict):
     links: list[int]
     folder: str
     grid: int
+    turn: NotRequired[float]  # where heading 0 of its tiles points
+    rings: NotRequired[list[tuple[int, float, float]]]  # a neighbour, and the heading and elevation of its ring
 
 
 class SharedState(TypedDict):

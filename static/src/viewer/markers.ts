@@ -54,8 +54,9 @@ export class Markers {
         this.layer.parentElement?.focus();
         this.onPick(to);
       };
-      const elevation = STEEPEST * Math.tanh(bearing.elevation / STEEPEST);
-      return { ...bearing, elevation, to, viewpoint: scene[to]!, button };
+      const onTheFloor = [to, bearing.heading, STEEPEST * Math.tanh(bearing.elevation / STEEPEST)] as const;
+      const [, heading, elevation] = here.rings?.find((ring) => ring[0] === to) ?? onTheFloor;
+      return { ...bearing, heading: wrap(heading), elevation, to, viewpoint: scene[to]!, button };
     });
     this.markers.sort((a, b) => a.heading - b.heading || a.distance - b.distance);
     this.layer.replaceChildren(...this.markers.map(({ button }) => button));

@@ -2,7 +2,7 @@ import { sleep } from "../dom";
 import { gettext } from "../i18n";
 import type { Viewpoint } from "../protocol";
 import { Cube, type Tile, tilesInView } from "./cube";
-import { type Direction, floorBearing, scaled, towards, type Vector } from "./geometry";
+import { type Direction, floorBearing, scaled, towards } from "./geometry";
 import { bindGestures, reducesMotion } from "./gestures";
 import { Images, type Wish } from "./images";
 import { Surface } from "./surface";
@@ -17,6 +17,11 @@ const DEGREE = Math.PI / 180;
 // Fields of view from top to bottom. There are 100 levels of zoom between the widest and the narrowest.
 const [WIDEST, NARROWEST, AT_FIRST] = [90 * DEGREE, 35 * DEGREE, 77.9 * DEGREE];
 
+/** The same direction in the frame of a viewpoint's tiles, which the scene editor may have turned. */
+function inTiles({ turn = 0 }: Viewpoint, direction: Direction): Direction {
+  return { ...direction, heading: direction.heading - turn };
+}
+
 /** The 360° view: shows a viewpoint, walks to another, and survives failed images and a lost WebGL context. */
 export class Panorama {
   /** Called after each frame that is drawn. */
@@ -26,7 +31,7 @@ export class Panorama {
   private readonly pose = { heading: 0, elevation: 0, upright: AT_FIRST };
   private size = { width: 1, height: 1 };
   private shown: { viewpoint: Viewpoint; cube: Cube } | null = null;
-  private leaving: { cube: Cube; stride: Vector; since?: number; end: () => void } | null = null;
+  private leaving: { viewpoint: Viewpoint; cube: Cube; stride: number; since?: number; end: () => void } | null = null;
   private nearby: Viewpoint[] = [];
   private aimed: Viewpoint | undefined;
   private request = 0;
@@ -61,7 +66,7 @@ export class Panorama {
 
   /** Start fetching the view that will most likely be the first. Nothing is shown. */
   prepare(viewpoint: Viewpoint, heading: number, elevation: number): void {
-    const tiles = tilesInView(viewpoint.grid, { ...this.direction, heading, elevation });
+    const tiles = tilesInView(viewpoint.grid, inTiles(viewpoint, { ...this.direction, heading, elevation }));
     if (!this.shown) this.images.queue(this.wishes(viewpoint, ["preview", ...tiles.map(({ name }) => name)]));
   }
 
@@ -74,7 +79,7 @@ export class Panorama {
   /** Step to a neighbour, keeping the heading. `onSeen` is called as its picture begins to show, and only then. */
   async walk(from: Viewpoint, to: Viewpoint, onSeen: () => void): Promise<boolean> {
     if (this.transition) return false;
-    return this.arrive(to, reducesMotion() ? null : scaled(towards(floorBearing(from, to).heading, 0), STRIDE), onSeen);
+    return this.arrive(to, reducesMotion() ? null : floorBearing(from, to).heading, onSeen);
   }
 
   /** Give up a move whose picture has not come. */
@@ -89,7 +94,8 @@ export class Panorama {
     this.loadTiles();
   }
 
-  private async arrive(viewpoint: Viewpoint, stride: Vector | null, onSeen: () => void): Promise<boolean> {
+  /** `stride` is the heading of the step, if it is to look like one. */
+  private async arrive(viewpoint: Viewpoint, stride: number | null, onSeen: () => void): Promise<boolean> {
     const request = ++this.request;
     const wanted = () => request === this.request;
     const slow = setTimeout(() => wanted() && this.onStatus(gettext("Loading the view…")), SLOW_MS);
@@ -100,18 +106,18 @@ export class Panorama {
     clearTimeout(slow);
     if (!preview) return false;
     this.onStatus("");
-    const left = this.shown?.cube;
+    const left = this.shown;
     this.shown = { viewpoint, cube: new Cube(this.surface, viewpoint.grid, preview) };
     [this.nearby, this.aimed] = [[], undefined];
     onSeen();
     this.loadTiles();
     this.redraw();
-    if (left && stride && !document.hidden) {
-      const faded = new Promise<void>((end) => (this.leaving = { cube: left, stride, end }));
+    if (left && stride !== null && !document.hidden) {
+      const faded = new Promise<void>((end) => (this.leaving = { ...left, stride, end }));
       await (this.transition = Promise.race([faded, sleep(1000)])); // a tab that is hidden meanwhile draws no frames
       this.transition = this.leaving = null;
     }
-    left?.dispose();
+    left?.cube.dispose();
     return true;
   }
 
@@ -123,7 +129,7 @@ export class Panorama {
     if (!this.shown) return;
     const { viewpoint, cube } = this.shown;
     const { aimed, direction } = this;
-    const visible = tilesInView(viewpoint.grid, direction);
+    const visible = tilesInView(viewpoint.grid, inTiles(viewpoint, direction));
     if (!visible.every((tile) => cube.isSharp(tile))) this.container.setAttribute("aria-busy", "true");
     const sharpen = async (tile: Tile) => {
       cube.requested.add(tile);
@@ -131,7 +137,7 @@ export class Panorama {
       if (picture) cube.sharpen(tile, picture);
       this.redraw();
     };
-    const ahead = aimed ? tilesInView(aimed.grid, direction).map(({ name }) => name) : [];
+    const ahead = aimed ? tilesInView(aimed.grid, inTiles(aimed, direction)).map(({ name }) => name) : [];
     this.images.queue([
       ...(aimed ? this.wishes(aimed, ["preview"]) : []),
       ...visible
@@ -174,15 +180,21 @@ export class Panorama {
     // The first frame of a transition already shows a frame's worth of it.
     if (leaving) leaving.since ??= now - FRAME_MS;
     const done = leaving?.since === undefined ? 1 : (now - leaving.since) / TRANSITION_MS;
+    const draw = ({ viewpoint, cube }: typeof shown, slid: number, opacity: number) => {
+      const way = towards((leaving?.stride ?? 0) - (viewpoint.turn ?? 0), 0);
+      cube.draw(inTiles(viewpoint, direction), scaled(way, slid * STRIDE), opacity);
+    };
     if (leaving && done < 1) {
-      leaving.cube.draw(direction, scaled(leaving.stride, -done), 1);
-      shown.cube.draw(direction, scaled(leaving.stride, 1 - done), done);
+      draw(leaving, -done, 1);
+      draw(shown, 1 - done, done);
       this.redraw();
     } else {
-      shown.cube.draw(direction, [0, 0, 0], 1);
+      draw(shown, 0, 1);
       leaving?.end();
     }
-    const sharp = tilesInView(shown.viewpoint.grid, direction).every((tile) => shown.cube.isSharp(tile));
+    const sharp = tilesInView(shown.viewpoint.grid, inTiles(shown.viewpoint, direction)).every((tile) =>
+      shown.cube.isSharp(tile),
+    );
     this.container.setAttribute("aria-busy", String(!sharp || done < 1));
     this.loadTiles();
     this.onDraw();
