@@ -1,10 +1,10 @@
-"""The detector's speed and accuracy. Run by itself, it compares checkpoints on errors planted in a rendered house."""
+"""The detector's speed and accuracy."""
 
-import argparse
+import resource
 import tempfile
 import time
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,22 +13,21 @@ import torch
 from numpy.typing import NDArray
 from PIL import Image
 
+from benchmarks import false_alarms
 from benchmarks.inputs import DEMO, ROOT, Row, real_data
 from detector import Detector
-from detector.evaluation import evaluate, shuffled
-from detector.metrics import auc
-from detector.model.checkpoint import Checkpoint
+from navcore.classification import auc
 from navcore.formats.scenes import SceneFolder
 from navcore.formats.tasks import read_tasks
 from navcore.geometry import camera_rotation
 from navcore.images import ImageFile, PanoramaSource
 from navcore.scenes import Scene
 from navcore.tasks import Task
-from navmodels.grounding.clip import VIEW_SIZE, load_open_clip
-from navmodels.grounding.grounder import Grounder
 from navmodels.grounding.pixels import PixelGrounder, cut_views
+from navmodels.grounding.siglip import Siglip, load_open_clip
 from navmodels.language.landmarks import LANDMARKS, ROOMS
 from navmodels.language.phrases import find_phrases
+from navmodels.threads import one_thread
 from tools.training.corpus import planted_tasks, read_objects
 
 
@@ -64,68 +63,38 @@ def plain_embeddings(model: Any, views: NDArray[np.uint8]) -> NDArray[np.float32
     """The loop of open_clip's own README: float32, one image at a time."""
     import open_clip
 
-    prepare = open_clip.image_transform(VIEW_SIZE, is_train=False)
+    prepare = open_clip.image_transform(Siglip.view_size, is_train=False, mean=(0.5,) * 3, std=(0.5,) * 3)
     return np.concatenate([model.encode_image(prepare(Image.fromarray(view))[None], True).numpy() for view in views])
 
 
 def _embedding(grounder: PixelGrounder, scene: Scene) -> Iterator[Row]:
     """The two ways take turns, so that other work on the machine slows both alike."""
     model, seconds, cosines = load_open_clip(), [], []
-    for source in list(scene.panoramas.values())[:9]:
-        views, start = cut_views(source), time.perf_counter()
-        plain, middle = plain_embeddings(model, views), time.perf_counter()
-        cosines += (grounder.clip.embed_views(views)[:, 0] * plain).sum(1).tolist()
-        seconds.append((middle - start, time.perf_counter() - middle))
-    plain_rate, rate = len(views) / np.median(seconds[1:], axis=0)
-    yield "Views embedded a second", f"{rate:.1f}, {rate / plain_rate:.1f}× a plain loop's {plain_rate:.1f}", "2×"
+    for source in list(scene.panoramas.values())[:6]:
+        start = time.process_time()
+        views = cut_views(source, grounder.encoder.view_size)
+        fast, middle = grounder.encoder.embed_views(views)[:, 0], time.process_time()
+        cosines += (fast * plain_embeddings(model, views)).sum(1).tolist()
+        seconds.append((middle - start, time.process_time() - middle))
+    ours, plain = np.median(seconds[1:], axis=0)
+    yield "CPU-seconds to embed a viewpoint", f"{ours:.2f}; a plain open_clip loop takes {plain:.2f}", "1.5"
     yield "Least cosine to the plain loop", f"{min(cosines):.4f}", "0.99"
 
 
-def _accuracy(name: str, detector: Detector, tasks: Sequence[Task], scenes: Mapping[str, Scene]) -> Iterator[Row]:
-    for views, seen, target in (("true", scenes, "85; 90"), ("shuffled", shuffled(scenes, tasks), "lower")):
-        result = evaluate(detector, tasks, seen)
-        parts = (result[key] for key in ("macro_f1", "recall_at_3", "replacement_recall_at_3"))
-        figures = "; ".join(f"{100 * p['mean']:.1f} ({100 * p['low']:.0f}–{100 * p['high']:.0f})" for p in parts)
-        yield f"{name}, {views} views: macro-F1; recall@3; of replacements alone", figures, target
-
-
-def _planted(house: Path) -> tuple[list[Task], SceneFolder]:
-    scenes = SceneFolder(house)
-    (scene,) = scenes.values()
-    return planted_tasks(scene, read_objects(house), 300), scenes
-
-
 def measure() -> Iterator[Row]:
-    data, (tasks, scenes) = real_data(), _planted(DEMO / "linden")
+    data, scenes = real_data(), SceneFolder(DEMO)
+    tasks = planted_tasks(scenes["linden"], read_objects(DEMO / "linden"), 300)
     with tempfile.TemporaryDirectory() as cache:
         detector = Detector.load(cache=cache)
-        yield from _accuracy("Demo tasks", detector, read_tasks(DEMO / "tasks.json"), scenes)
-        yield from _accuracy("Generated tasks in the demo house", detector, tasks, scenes)
-        start = time.perf_counter()
+        yield from false_alarms.rows(detector)
+        detector.annotate(tasks, scenes)
+        start = time.process_time()
         Detector.load(cache=cache).annotate(tasks, scenes)
-        yield (
-            "Instructions annotated a second, from the cache on disk",
-            f"{len(tasks) / (time.perf_counter() - start):.0f}",
-            "50",
-        )
-        yield from _embedding(detector.grounder.pixels, scenes["linden"])
+        rate = len(tasks) / (time.process_time() - start)
+        yield "Instructions annotated a CPU-second, from the cache on disk", f"{rate:.0f}", "100"
+        yield "Peak memory, GB", f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.1f}", "3"
+        with one_thread():
+            yield from _embedding(detector.grounder.pixels, scenes["linden"])
         for part, area in photo_auc(detector.grounder.pixels, data / "photos").items():
             yield f"AUC on real photos, {part}", f"{area:.3f}", "0.9"
     yield "HEAR's dev spans found, %", f"{100 * phrase_recall(read_tasks(data / 'hear/spans_dev.json')):.1f}", "90"
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.detector", description="Compare checkpoints.")
-    parser.add_argument("models", type=Path, nargs="+", metavar="MODEL")
-    parser.add_argument("--house", type=Path, default=DEMO / "linden", help="a folder that tools.houses rendered")
-    parser.add_argument("--cache", type=Path, help="a folder that keeps embeddings between runs")
-    args = parser.parse_args()
-    tasks, scenes = _planted(args.house)
-    grounder = Grounder(args.cache)
-    for model in args.models:
-        for what, measured, _ in _accuracy(str(model), Detector(Checkpoint.load(model), grounder), tasks, scenes):
-            print(f"{what}: {measured}", flush=True)
-
-
-if __name__ == "__main__":
-    main()

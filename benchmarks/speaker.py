@@ -20,14 +20,13 @@ from detector.training.pipeline import train as train_detector
 from navcore.formats.scenes import SceneFolder
 from navcore.formats.tasks import read_tasks
 from navcore.metrics import METRICS, score_walks
-from navcore.tasks import Task
+from navcore.tasks import Task, by_route
 from speaker.api import AUDIENCES, Weights, follow, rerank, sample_routes, speak, train_listeners, train_speaker
 from speaker.audiences import find_audience
 from speaker.evaluation import gains, interval, judged, line_ups, random_walk
 from speaker.listeners.architectures import load_listeners
 from speaker.listeners.follower import Follower
 from speaker.reranking import listener_scores
-from speaker.routes import by_route
 from speaker.sights import LabelsFirst
 
 

@@ -3,13 +3,13 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from detector.annotation import Annotation, Detector
+    from detector.annotation import Annotation, Detector, Reading, Refuted
 
-__all__ = ["Annotation", "Detector"]
+__all__ = ["Annotation", "Detector", "Reading", "Refuted"]
 
 
 def __getattr__(name: str) -> Any:
-    """Importing torch takes seconds, which users of the phrase finder or the grammar should not pay."""
+    """Importing torch takes seconds, which a caller that only reads claims should not pay."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from detector import annotation

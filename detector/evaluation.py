@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from detector import metrics
 from detector.annotation import Annotation, Detector
 from detector.calibration import Calibration
 from detector.judging import Judgement
-from detector.outcomes import Outcomes, error_at
+from detector.outcomes import Outcomes, Shown, error_at
+from navcore import bootstrap, classification
 from navcore.errors import InputError
 from navcore.scenes import Scene
 from navcore.spans import DELETE
@@ -19,20 +19,21 @@ from navcore.tasks import Task
 from navmodels.language.phrases import KINDS
 from navmodels.progress import Progress, silent
 
-RESAMPLES = 1_000
+RESAMPLES = 1_000  # fewer than usual, since every measure is worked out afresh for each
+MOST_FALSE_ALARMS = 0.21  # the share of correct instructions that a calibration may flag
 MEASURES: dict[str, Callable[[Outcomes], float]] = {
-    "macro_f1": lambda o: metrics.macro_f1(o.wrong, o.flagged),
-    "f1": lambda o: metrics.f1(o.wrong, o.flagged),
-    "precision": lambda o: metrics.share((o.wrong & o.flagged).sum(), o.flagged.sum()),
-    "recall": lambda o: metrics.share((o.wrong & o.flagged).sum(), o.wrong.sum()),
-    "auc": lambda o: metrics.auc(o.wrong, o.probability),
-    "recall_at_1": lambda o: metrics.share((o.rank <= 1).sum(), o.wrong.sum()),
-    "recall_at_3": lambda o: metrics.share((o.rank <= 3).sum(), o.wrong.sum()),
-    "replacement_recall_at_3": lambda o: metrics.share(
+    "macro_f1": lambda o: float(classification.macro_f1(o.wrong, o.flagged)),
+    "f1": lambda o: classification.f1(o.wrong, o.flagged),
+    "precision": lambda o: classification.share((o.wrong & o.flagged).sum(), o.flagged.sum()),
+    "recall": lambda o: classification.share((o.wrong & o.flagged).sum(), o.wrong.sum()),
+    "auc": lambda o: classification.auc(o.wrong, o.probability),
+    "recall_at_1": lambda o: classification.share((o.rank <= 1).sum(), o.wrong.sum()),
+    "recall_at_3": lambda o: classification.share((o.rank <= 3).sum(), o.wrong.sum()),
+    "replacement_recall_at_3": lambda o: classification.share(
         ((o.rank <= 3) & ~o.deleted).sum(), (o.wrong & ~o.deleted).sum()
     ),
-    "brier": lambda o: metrics.share(((o.probability - o.wrong) ** 2).sum(), len(o.wrong)),
-    "calibration_error": lambda o: metrics.calibration_error(o.wrong, o.probability),
+    "brier": lambda o: classification.share(((o.probability - o.wrong) ** 2).sum(), len(o.wrong)),
+    "calibration_error": lambda o: classification.calibration_error(o.wrong, o.probability),
 }
 
 
@@ -80,38 +81,58 @@ def report(outcomes: Outcomes, seed: int = 0) -> dict[str, Any]:
         "flag_everything": np.ones_like(wrong),
         "flag_repeated_sentences": outcomes.repeated,
     }
-    return _summary(outcomes, seed) | {
-        "by_kind": {kind: _summary(outcomes[outcomes.kind == kind], seed) for kind in KINDS if kind in outcomes.kind},
-        "baselines": {name: {"macro_f1": round(metrics.macro_f1(wrong, flags), 4)} for name, flags in baselines.items()}
-        | {"always_delete": {"recall_at_3": round(metrics.share(outcomes.deleted.sum(), wrong.sum()), 4)}},
-    }
+    return (
+        _as_shown(outcomes.shown)
+        | _summary(outcomes, seed)
+        | {
+            "by_kind": {
+                kind: _summary(outcomes[outcomes.kind == kind], seed) for kind in KINDS if kind in outcomes.kind
+            },
+            "baselines": {
+                name: {"macro_f1": round(float(classification.macro_f1(wrong, flags)), 4)}
+                for name, flags in baselines.items()
+            }
+            | {"always_delete": {"recall_at_3": round(classification.share(outcomes.deleted.sum(), wrong.sum()), 4)}},
+        }
+    )
 
 
 def _summary(outcomes: Outcomes, seed: int) -> dict[str, Any]:
     """Spans of one route rise and fall together, so whole routes are resampled."""
     routes = [np.flatnonzero(outcomes.route == route) for route in np.unique(outcomes.route)]
-    draws = np.random.default_rng(seed).integers(len(routes), size=(RESAMPLES, len(routes)))
-    samples = (outcomes[np.concatenate([routes[number] for number in draw])] for draw in draws)
-    low, high = np.percentile(
-        [[measure(sample) for measure in MEASURES.values()] for sample in samples], [2.5, 97.5], 0
-    )
+    drawn = bootstrap.draws(len(routes), seed, RESAMPLES)
+    samples = (outcomes[np.concatenate([routes[number] for number in draw])] for draw in drawn)
+    values = np.array([[measure(sample) for measure in MEASURES.values()] for sample in samples])
     counts = {"routes": len(routes), "spans": len(outcomes.wrong), "hallucinations": int(outcomes.wrong.sum())}
-    return counts | {
-        name: {"mean": round(measure(outcomes), 4), "low": round(float(low[at]), 4), "high": round(float(high[at]), 4)}
-        for at, (name, measure) in enumerate(MEASURES.items())
+    return counts | {name: _rounded(bootstrap.estimate(values[:, at])) for at, name in enumerate(MEASURES)}
+
+
+def _as_shown(shown: Sequence[Shown]) -> dict[str, Any]:
+    """What a participant would meet: whole instructions, with the highlights that HEAR's display rules choose."""
+    route, highlights, right, errors, caught = map(np.array, zip(*shown, strict=True))
+    shares = {
+        "correct_instructions_flagged": ((errors == 0) & (highlights > 0), errors == 0),
+        "errors_caught": (caught, errors),
+        "precision_shown": (right, highlights),
     }
+    counts = {"instructions": len(shown), "correct_instructions": int((errors == 0).sum())}
+    return counts | {name: _rounded(bootstrap.ratio(*share, route)) for name, share in shares.items()}
 
 
-def calibrate(judgements: Sequence[Judgement]) -> Calibration:
-    """Fit the probabilities and the threshold to the judged tasks' gold spans."""
+def _rounded(estimate: dict[str, float] | None) -> dict[str, float] | None:
+    return estimate and {name: round(value, 4) for name, value in estimate.items()}
+
+
+def calibrate(judgements: Sequence[Judgement], correct: Sequence[Judgement] = ()) -> Calibration:
+    """Fit the probabilities and the threshold to the judged tasks' gold spans, and flag few of the `correct` ones."""
     _require_any(judgements)
     pairs = [(v, error_at(j.task, v.start, v.end)) for j in judgements for v in j.verdicts]
-    return Calibration.fit(
-        np.array([verdict.score for verdict, _ in pairs]),
-        np.array([verdict.intrinsic for verdict, _ in pairs]),
+    fitted = Calibration.fit(
+        [verdict for verdict, _ in pairs],
         np.array([error is not None for _, error in pairs], bool),
         np.array([error is not None and DELETE not in error.suggestions for _, error in pairs], bool),
     )
+    return fitted.sparing([judgement.verdicts for judgement in correct], MOST_FALSE_ALARMS) if correct else fitted
 
 
 def cross_validated(judgements: Sequence[Judgement], folds: int, seed: int = 0) -> Outcomes:

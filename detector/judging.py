@@ -1,43 +1,27 @@
-"""Runs the network over tasks, and gives each span that is asked about its uncalibrated verdict."""
+"""From tasks to verdicts: looks at each route, reads its instruction, and checks each claim."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-import torch
-from numpy.typing import NDArray
-
-from detector.model.examples import Batch, Evidence, Example, SeenRoute
+from detector.model.examples import Evidence, Example, SeenRoute
 from detector.model.network import Network
+from detector.reading import Reading, read
+from detector.verdicts import Verdict, find_verdicts
 from navcore.errors import InputError
 from navcore.scenes import Scene
 from navcore.tasks import Task
-from navmodels.grounding.clip import ClipUnavailable
+from navmodels.grounding.encoder import EncoderUnavailable
 from navmodels.grounding.grounder import Grounder
 from navmodels.grounding.mentions import Mentions
 from navmodels.language.actions import Action, find_actions
-from navmodels.language.phrases import Phrase
 from navmodels.progress import Progress, silent
 from navmodels.routes import Route
-from navmodels.threads import one_thread
 
 BATCH_COST = 2_000  # padded actions × viewpoints; larger batches fall out of the processor's cache
 _ENGLISH = re.compile(
     r"\b(?:the|and|to|of|you|your|is|it|go|walk|turn|stop|wait|exit|enter|left|right|straight)\b", re.I
 )
-
-
-@dataclass(frozen=True, eq=False)
-class Verdict:
-    start: int
-    end: int
-    score: float
-    intrinsic: float
-    # The phrase that the score is for, with the speaker's chances for other meanings; None if the span holds no phrase.
-    phrase: Phrase | None = None
-    action: Action | None = None
-    chances: NDArray[np.float32] | None = None
 
 
 @dataclass
@@ -73,7 +57,7 @@ class Reader:
         for task in tasks:
             try:
                 yield self.example(task)
-            except ClipUnavailable:
+            except EncoderUnavailable:
                 raise
             except InputError as error:
                 yield str(error)
@@ -87,54 +71,36 @@ def _is_english(task: Task, actions: Sequence[Action]) -> bool:
     return recognised >= 0.15 * words
 
 
-def judge(network: Network, reader: Reader, tasks: Sequence[Task], progress: Progress = silent) -> list[Judgement]:
-    judgements = [Judgement(task) for task in tasks]
-    pending: list[tuple[Judgement, Example]] = []
+def _readings(network: Network, reader: Reader, tasks: Sequence[Task], progress: Progress) -> Iterator[Reading | str]:
+    """For each task in order, its reading or the reason why it has none."""
+    pending: list[tuple[str, Example]] = []
     actions = viewpoints = 0
-    for done, (judgement, example) in enumerate(zip(judgements, reader.examples(tasks, progress), strict=True)):
+
+    def flush() -> list[Reading]:
+        batch, pending[:] = pending[:], []
+        return read(network, *zip(*batch, strict=True)) if batch else []
+
+    for task, example in zip(tasks, reader.examples(tasks, progress), strict=True):
         if isinstance(example, str):
-            judgement.error = example
+            yield from flush()
+            yield example
             continue
         size = len(example.text), len(example.spares)
         actions, viewpoints = max(actions, size[0]), max(viewpoints, size[1])
-        if pending and (len(pending) + 1) * actions * viewpoints > BATCH_COST:
-            _judge_batch(network, pending)
-            progress("Checking instructions", done, len(tasks))
-            pending, (actions, viewpoints) = [], size
-        pending.append((judgement, example))
-    if pending:
-        _judge_batch(network, pending)
-    progress("Checking instructions", len(tasks), len(tasks))
-    return judgements
+        if (len(pending) + 1) * actions * viewpoints > BATCH_COST:
+            yield from flush()
+            actions, viewpoints = size
+        pending.append((task.instruction, example))
+    yield from flush()
 
 
-@one_thread()
-@torch.inference_mode()
-def _judge_batch(network: Network, pending: Sequence[tuple[Judgement, Example]]) -> None:
-    findings, alternatives = network.examine(Batch.of([example for _, example in pending]))
-    scores, intrinsic = (output.tolist() for output in network.judge(findings))
-    chances = [table.cpu().numpy() for table in alternatives]
-    for row, (judgement, example) in enumerate(pending):
-        verdicts = [
-            Verdict(p.start, p.end, scores[row][n][slot], intrinsic[row][n][slot], p, action, chances[slot][row, n])
-            for n, action in enumerate(example.actions)
-            for slot, p in enumerate((action.direction, action.landmark))
-            if p
-        ]
-        verdicts.sort(key=lambda verdict: verdict.start)
-        judgement.evidence = example.seen.evidence
-        if (asked := judgement.task.spans) is None:
-            judgement.verdicts = [verdict for verdict in verdicts if verdict.phrase and not verdict.phrase.is_cue]
+def judge(network: Network, reader: Reader, tasks: Sequence[Task], progress: Progress = silent) -> list[Judgement]:
+    judgements = []
+    for task, reading in zip(tasks, _readings(network, reader, tasks, progress), strict=True):
+        if isinstance(reading, str):
+            judgements.append(Judgement(task, error=reading))
         else:
-            judgement.verdicts = [_verdict_on(start, end, verdicts) for start, end in asked]
-
-
-def _verdict_on(start: int, end: int, verdicts: Sequence[Verdict]) -> Verdict:
-    """A span is as wrong as its worst phrase. One that holds no phrase shares the fate of the nearest."""
-    if inside := [verdict for verdict in verdicts if verdict.start < end and start < verdict.end]:
-        worst = max(inside, key=lambda verdict: (not (verdict.phrase and verdict.phrase.is_cue), verdict.score))
-        return Verdict(start, end, worst.score, worst.intrinsic, worst.phrase, worst.action, worst.chances)
-    if not verdicts:
-        return Verdict(start, end, 0.0, 0.0)
-    nearest = min(verdicts, key=lambda verdict: max(verdict.start - end, start - verdict.end))
-    return Verdict(start, end, nearest.score, nearest.intrinsic)
+            verdicts = find_verdicts(reading, reader.grounder.pixels, task.spans)
+            judgements.append(Judgement(task, verdicts, reading.example.seen.evidence))
+        progress("Checking instructions", len(judgements), len(tasks))
+    return judgements

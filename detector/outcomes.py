@@ -3,12 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from detector.annotation import Annotation
 from navcore.errors import InputError
+from navcore.highlights import choose_highlights
 from navcore.spans import DELETE, Span
 from navcore.tasks import Task
 from navmodels.language.phrases import find_phrases, lowered
@@ -16,10 +18,27 @@ from navmodels.language.phrases import find_phrases, lowered
 UNRANKED = 99
 
 
+class Shown(NamedTuple):
+    """One instruction's highlights, against its gold spans."""
+
+    route: str
+    highlights: int
+    right: int  # highlights that touch an error
+    errors: int
+    caught: int  # errors that a highlight touches
+
+    @classmethod
+    def of(cls, task: Task, spans: Sequence[Span], threshold: float) -> "Shown":
+        shown, gold = choose_highlights(task.instruction, spans, threshold), _gold(task)
+        right = sum(any(map(span.overlaps, gold)) for span in shown)
+        return cls(_route(task), len(shown), right, len(gold), sum(any(map(e.overlaps, shown)) for e in gold))
+
+
 @dataclass(frozen=True)
 class Outcomes:
-    """One entry for each span."""
+    """Each array has one entry for each span."""
 
+    shown: Sequence[Shown]  # one for each instruction
     route: NDArray
     kind: NDArray
     wrong: NDArray
@@ -30,13 +49,14 @@ class Outcomes:
     repeated: NDArray  # its sentence has been said before
 
     def __getitem__(self, chosen: NDArray) -> "Outcomes":
-        return Outcomes(*(getattr(self, field.name)[chosen] for field in fields(self)))
+        return Outcomes(self.shown, *(getattr(self, field.name)[chosen] for field in fields(self)[1:]))
 
     @classmethod
     def of(cls, tasks: Sequence[Task], annotations: Sequence[Annotation], thresholds: Sequence[float]) -> "Outcomes":
         """A gold span that the detector did not score, for whatever reason, counts as a miss."""
-        rows = []
+        rows, shown = [], []
         for task, annotation, threshold in zip(tasks, annotations, thresholds, strict=True):
+            shown.append(Shown.of(task, annotation.spans, threshold))
             phrases, repeats = find_phrases(task.instruction), _repeated_sentences(task.instruction)
             scored = annotation.spans or [Span(start, end, (), 0.0) for start, end in task.spans or ()]
             missed = [Span(g.start, g.end, (), 0.0) for g in _gold(task) if not any(map(g.overlaps, scored))]
@@ -46,10 +66,14 @@ class Outcomes:
                 verdict = span.probability, span.probability >= threshold
                 rank = _rank(task.instruction, span, error) if error else UNRANKED
                 deleted, repeated = bool(error and DELETE in error.suggestions), any(map(span.overlaps, repeats))
-                rows.append((f"{task.scan}/{task.path_id}", kind, bool(error), deleted, *verdict, rank, repeated))
+                rows.append((_route(task), kind, bool(error), deleted, *verdict, rank, repeated))
         if not rows:
             raise InputError("there are no spans to evaluate")
-        return cls(*map(np.array, zip(*rows, strict=True)))
+        return cls(shown, *map(np.array, zip(*rows, strict=True)))
+
+
+def _route(task: Task) -> str:
+    return f"{task.scan}/{task.path_id}"
 
 
 def _gold(task: Task) -> tuple[Span, ...]:

@@ -1,57 +1,111 @@
-"""Ranks a span's corrections: replacements by P(intrinsic) × P(replacement), and deletion by 1 - P(intrinsic)."""
+"""What a claim's words could be replaced with: what the route does, and what is there to be seen."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
-from detector.judging import Verdict
-from navcore.spans import DELETE
+from detector.checks import Objection
+from detector.claims import Claim
+from detector.reading import Reading
+from navcore.scenes import Labels
+from navmodels.grounding.labels import meanings_of, objects_of
+from navmodels.grounding.names import ALIKE_ROOMS, FABRIC, LARGE, OBJECT_NAMES, ROOM_NAMES
+from navmodels.grounding.pixels import PixelGrounder
 from navmodels.language.directions import DIRECTIONS, nearest_common
-from navmodels.language.landmarks import LANDMARKS, ROOMS, VAGUE, family
-from navmodels.language.phrases import Phrase
+from navmodels.language.landmarks import LANDMARKS, ROOMS, VAGUE, WORDINGS, family
 from navmodels.language.rewriting import reword, rivals
 
 MAX_REPLACEMENTS = 4
-# The aligner does not know that speakers seldom take a room for an object, or name the same landmark twice.
-UNLIKELY = 0.3
+UNLIKELY = 0.3  # speakers seldom take a room for an object, or name the same landmark twice
+UNLISTED = 0.15  # the chance of a label that the aligner has no column for
+
+Chances = Iterable[tuple[float, str]]  # of meanings or of names
 
 
-def suggest(instruction: str, verdict: Verdict, intrinsic: float, named: Container[str] = ()) -> tuple[str, ...]:
-    """Best first. Deletion is always among them, and no two mean nearly the same as each other or as the original.
-
-    `named` holds the families of the landmarks that the instruction names.
-    """
-    ranked = [(1 - intrinsic, DELETE)]
-    if verdict.phrase and verdict.action and verdict.chances is not None:
-        has_landmark = verdict.action.landmark is not None
-        for chance, meaning in _meanings(verdict.phrase, verdict.chances, named):
-            text = reword(instruction, verdict.phrase, meaning, has_landmark=has_landmark)
-            if text := text and _for_span(instruction, verdict, verdict.phrase, text):
-                ranked.append((intrinsic * chance, text))
-            if len(ranked) > MAX_REPLACEMENTS:
-                break
-    return tuple(dict.fromkeys(text for _, text in sorted(ranked, key=lambda entry: -entry[0])))
+class Replacement(NamedTuple):
+    chance: float  # given that the claim needs replacing
+    text: str
 
 
-def _meanings(phrase: Phrase, chances: np.ndarray, named: Container[str]) -> Iterator[tuple[float, str]]:
-    """Other meanings, likeliest first, with their chances given that the phrase is wrong. A family counts as one."""
-    names, family_of = (DIRECTIONS, nearest_common) if phrase.kind == "direction" else (LANDMARKS, family)
-    allowed = set(rivals(phrase.meaning)) if phrase.kind == "direction" else set(LANDMARKS) - VAGUE
+def replacements(
+    claim: Claim, objection: Objection | None, reading: Reading, pixels: PixelGrounder
+) -> list[Replacement]:
+    """The likeliest first. No two mean nearly the same as each other or as the claim."""
+    instead = objection.instead if objection else ""
+    if claim.kind == "colour":
+        return [Replacement(1.0, instead)] if instead else []
+    if claim.phrase.kind == "direction":
+        ranked = _by_family(_directions(claim, instead, reading), claim.phrase.meaning)
+    elif reading.example.seen.has_pixels:
+        seen = _rooms_in_view if claim.kind == "room" else _objects_in_view
+        ranked = _by_family(_fresh(seen(claim, reading, pixels), reading), claim.phrase.meaning)
+    else:
+        ranked = _by_family(_fresh(_labelled(claim, reading), reading), claim.phrase.meaning)
+    has_landmark = reading.actions[claim.number].landmark is not None
+    worded = (
+        Replacement(chance, text)
+        for chance, meaning in ranked
+        if (text := reword(reading.instruction, claim.phrase, meaning, has_landmark=has_landmark))
+    )
+    return list(islice(worded, MAX_REPLACEMENTS))
+
+
+def _directions(claim: Claim, instead: str, reading: Reading) -> Chances:
+    allowed, chances = rivals(claim.phrase.meaning), reading.chances[0][claim.number].tolist()
+    return ((c + (name == instead), name) for c, name in zip(chances, DIRECTIONS, strict=True) if name in allowed)
+
+
+def _labelled(claim: Claim, reading: Reading) -> Iterator[tuple[float, str]]:
+    """What the aligner would say in the claim's place, and the labels there that it has no word for."""
+    for chance, name in zip(reading.chances[1][claim.number].tolist(), LANDMARKS, strict=False):
+        if name not in VAGUE:
+            yield chance * UNLIKELY ** ((name in ROOMS) != (claim.kind == "room")), name
+    route = reading.route
+    labels = route.scene.labels.get(route.viewpoints[reading.slots[claim.number].argmax()], Labels())
+    own = [labels.room or ""] if claim.kind == "room" else objects_of(labels)
+    yield from ((UNLISTED, name.replace("_", " ")) for name in dict.fromkeys(own) if name and not meanings_of(name))
+
+
+def _rooms_in_view(claim: Claim, reading: Reading, pixels: PixelGrounder) -> Chances:
+    """A room that is entered lies one step beyond the place where it is named."""
+    shares = np.exp([pixels.rooms(source, ROOM_NAMES).mean(0) for source in reading.route.panoramas])
+    shares, where = shares / shares.sum(1, keepdims=True), reading.slots[claim.number]
+    if reading.actions[claim.number].meaning[0] in ("move:into", "move:to"):
+        where = 0.25 * where + 0.75 * np.append(0, where[:-1])
+    # People say "hallway" sooner than "stairwell", so the first name of a sort is favoured.
+    return (
+        (c * (1 + (name == ALIKE_ROOMS[name][0])), name) for c, name in zip(where @ shares, ROOM_NAMES, strict=True)
+    )
+
+
+def _objects_in_view(claim: Claim, reading: Reading, pixels: PixelGrounder) -> Chances:
+    """Things that are plain to see where the claim applies. Large and everyday ones are favoured, and like ones."""
+    scores = np.array([pixels.objects(source, OBJECT_NAMES).max(0) for source in reading.route.panoramas])
+    where = reading.slots[claim.number] + 0.1 * reading.nearness(claim)
+    odds = (scores + 2 * np.log(where / where.max())[:, None]).max(0) + 12 * pixels.likeness(claim.noun, OBJECT_NAMES)
+    chances = np.exp((odds - odds.max()) / 2).tolist()
+    ranked = sorted(zip(chances, OBJECT_NAMES, strict=True), reverse=True)[:30]
+    return ((c * 3 ** ((name in LARGE) + (name in WORDINGS)), name) for c, name in ranked if name not in FABRIC)
+
+
+def _fresh(chances: Chances, reading: Reading) -> Chances:
+    named = {_family(action.meaning[1]) for action in reading.actions}
+    return ((chance * UNLIKELY ** (_family(name) in named), name) for chance, name in chances)
+
+
+def _by_family(chances: Chances, said: str) -> list[tuple[float, str]]:
+    """Each family but that of what was `said`, under its likeliest name. The chances sum to 1."""
     families: dict[str, list] = {}
-    for chance, name in sorted(zip(chances.tolist(), names, strict=False), reverse=True):
-        if name in allowed and family_of(name) != family_of(phrase.meaning):
-            crosses = phrase.kind != "direction" and (name in ROOMS) != (phrase.kind == "room")
-            families.setdefault(family_of(name), [0.0, name])[0] += chance * UNLIKELY ** (
-                crosses + (family(name) in named)
-            )
+    for chance, name in sorted(chances, reverse=True):
+        families.setdefault(_family(name), [0.0, name])[0] += chance
+    families.pop(_family(said), None)
     total = sum(chance for chance, _ in families.values()) or 1.0
-    return ((chance / total, name) for chance, name in sorted(families.values(), reverse=True))
+    return [(float(chance / total), name) for chance, name in sorted(families.values(), reverse=True)]
 
 
-def _for_span(instruction: str, span: Verdict, phrase: Phrase, text: str) -> str | None:
-    """The same rewrite as a replacement of `span`, which may be wider or narrower than the phrase."""
-    first, last = min(span.start, phrase.start), max(span.end, phrase.end)
-    whole = instruction[first : phrase.start] + text + instruction[phrase.end : last]
-    before, after = instruction[first : span.start], instruction[span.end : last]
-    fits = whole.startswith(before) and whole.endswith(after) and len(whole) > len(before) + len(after)
-    return whole[len(before) : len(whole) - len(after)] if fits else None
+@lru_cache(maxsize=1 << 12)
+def _family(name: str) -> str:
+    return family(WORDINGS.get(name, nearest_common(name)))

@@ -9,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from navcore.images import PanoramaSource
 from navcore.scenes import Scene
 from navmodels.grounding.sight import HEADINGS
 
@@ -28,6 +29,11 @@ class Route:
     @property
     def viewpoints(self) -> list[str]:
         return [self.scene.viewpoints[step] for step in self.steps]
+
+    @cached_property
+    def panoramas(self) -> list[PanoramaSource]:
+        """Of those viewpoints that have one."""
+        return [self.scene.panoramas[name] for name in self.viewpoints if name in self.scene.panoramas]
 
     @cached_property
     def positions(self) -> NDArray[np.float64]:

@@ -16,6 +16,7 @@ from navcore.geometry import bearing, wrap
 from navcore.images import PanoramaSource
 from navcore.scenes import Scene
 from navcore.tasks import Task
+from navmodels.files import write_whole
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -61,14 +62,6 @@ class Picture:
     jpeg: Callable[[], bytes]
 
 
-def keep(path: Path, content: bytes) -> None:
-    """The file is whole or absent, whenever the process is stopped."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f"{path.name}.{threading.get_native_id()}")
-    draft.write_bytes(content)
-    draft.replace(path)
-
-
 class Views:
     """Square, level views of 90°. It may be used from many threads."""
 
@@ -96,7 +89,7 @@ class Views:
             with self._rendering:
                 if not path.is_file():
                     pixels = self._panorama(source).view(math.radians(degrees), fov=FOV, size=self.size)
-                    keep(path, _encoded(Image.fromarray(pixels)))
+                    write_whole(path, _encoded(Image.fromarray(pixels)))
         return path.read_bytes()
 
     def _load(self, source: PanoramaSource) -> "Panorama":

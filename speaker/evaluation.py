@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from navcore.bootstrap import ratio
 from navcore.scenes import Scene
 from navcore.tasks import Task
 from navmodels.progress import silent
@@ -15,7 +16,6 @@ from speaker.listeners.follower import Follower, Walk, in_batches
 from speaker.reranking import ndtw
 from speaker.vocabulary import mirrored
 
-RESAMPLES = 2_000
 OTHER_ROUTES = 4
 
 
@@ -30,11 +30,7 @@ class Interval(NamedTuple):
 
 def interval(values: Sequence[float] | NDArray, scans: Sequence[str]) -> Interval:
     """The mean with its 95% interval. Whole scenes are resampled, since the routes of a scene are alike."""
-    scene = np.unique(scans, return_inverse=True)[1]
-    sums, counts = np.bincount(scene, np.asarray(values, float)), np.bincount(scene)
-    drawn = np.random.default_rng(0).integers(len(sums), size=(RESAMPLES, len(sums)))
-    low, high = np.quantile(sums[drawn].sum(1) / counts[drawn].sum(1), [0.025, 0.975])
-    return Interval(float(sums.sum() / counts.sum()), float(low), float(high))
+    return Interval(**ratio(np.asarray(values), np.ones(len(values)), np.asarray(scans)) or {})
 
 
 def random_walk(scene: Scene, task: Task, rng: random.Random, steps: int = 5) -> Walk:

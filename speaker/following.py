@@ -7,10 +7,10 @@ from pathlib import Path
 from navcore.scenes import Scene
 from navcore.tasks import Task
 from navmodels.progress import Progress, silent
+from navmodels.seeds import derived, start_of
 from speaker.audiences import Audience, find_audience
 from speaker.listeners.architectures import load_listeners
 from speaker.listeners.follower import Follower, Walk, check_walks, in_batches
-from speaker.seeds import derived, start_of
 from speaker.sights import LabelsFirst
 
 

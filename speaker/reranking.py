@@ -13,14 +13,13 @@ from detector import Detector
 from navcore.errors import InputError
 from navcore.metrics import METRICS, score_walks
 from navcore.scenes import Scene
-from navcore.tasks import Task
+from navcore.tasks import Task, by_route
 from navmodels.grounding.grounder import Grounder
 from navmodels.progress import Progress, silent
 from navmodels.threads import one_thread
 from speaker.audiences import Audience, find_audience
 from speaker.listeners.architectures import load_listeners
 from speaker.listeners.follower import Follower, Walk, check_walks, in_batches
-from speaker.routes import by_route
 from speaker.sights import LabelsFirst
 from speaker.speakers.network import Speaker, load_speaker
 from speaker.speakers.training import route_features

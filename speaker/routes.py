@@ -2,13 +2,12 @@
 
 import math
 import random
-from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from navcore.errors import InputError, naming
+from navcore.errors import InputError
 from navcore.scenes import Scene
-from navcore.tasks import Task, check_route
+from navcore.tasks import Task
 
 VIEWPOINTS = (5, 7)
 SHORTEST = 5.0  # metres
@@ -37,18 +36,6 @@ def sample_routes(scene: Scene, count: int, seed: int = 0) -> list[Task]:
         name = f"{scene.name}-{seed}-{number}"
         tasks.append(Task(name, name, scene.name, tuple(path), round(rng.uniform(0, math.tau), 3), ""))
     return tasks
-
-
-def by_route(tasks: Sequence[Task], scenes: Mapping[str, Scene]) -> list[list[int]]:
-    """The tasks' numbers, grouped by path_id. Refuses a route that cannot be walked, and an id of two routes."""
-    groups: dict[str, list[int]] = {}
-    for number, task in enumerate(tasks):
-        groups.setdefault(task.path_id, []).append(number)
-        first = tasks[groups[task.path_id][0]]
-        with naming(f"task {task.instr_id}"):
-            if check_route(task, scenes) != check_route(first, scenes) or task.scan != first.scan:
-                raise InputError(f"shares the path_id {task.path_id} with {first.instr_id}, but not its route")
-    return list(groups.values())
 
 
 def _misfit(scene: Scene, path: list[str]) -> float:

@@ -6,12 +6,11 @@ from pathlib import Path
 
 from navcore.errors import InputError
 from navcore.scenes import Scene
-from navcore.tasks import Task, check_route
+from navcore.tasks import Task, by_route, check_route
 from navmodels.grounding.grounder import Grounder
 from navmodels.progress import Progress, silent
+from navmodels.seeds import derived, generator
 from speaker.audiences import Audience, find_audience
-from speaker.routes import by_route
-from speaker.seeds import derived, generator
 from speaker.sights import LabelsFirst
 from speaker.speakers import decoding
 from speaker.speakers.grammar import GrammarSpeaker

@@ -4,6 +4,8 @@ import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -13,12 +15,12 @@ from navcore.errors import InputError, naming
 from navcore.scenes import Scene
 from navcore.tasks import Task, check_route
 from navmodels.progress import Progress
+from navmodels.seeds import derived
 from navmodels.threads import one_thread
-from speaker.seeds import derived
+from navmodels.training import Optimiser, Resume, batches_by_size, fit
 from speaker.vocabulary import has_words
 
 LONGEST_ROUTE = 30  # viewpoints; also where a listener gives up
-POOL = 30  # batches' worth of examples that are sorted by size together
 MOST_EPOCHS = 40
 
 
@@ -64,46 +66,26 @@ def seeded(seed: int) -> Iterator[None]:
         yield
 
 
-def fit(
+def train(
     network: nn.Module,
     loss: Callable[[list[int]], Tensor],
+    tasks: Sequence[Task],
     sizes: Sequence[Any],
     schedule: Schedule,
+    unfinished: Path,
     progress: Progress,
 ) -> dict[str, Any]:
-    """Minimise `loss` over batches of example numbers, and return a record. Examples of like size go together."""
+    """Minimise `loss` over batches of the tasks' numbers, and return a record of the run."""
     rng = random.Random(schedule.seed)
-    epochs = schedule.epochs or min(max(round(schedule.steps * schedule.batch_size / len(sizes)), 1), MOST_EPOCHS)
-    batches = [batch for _ in range(epochs) for batch in _epoch(sizes, schedule.batch_size, rng)]
-    optimiser = torch.optim.AdamW(
-        network.parameters(), betas=(0.9, 0.98), weight_decay=schedule.weight_decay, fused=True
+    count = schedule.epochs or min(max(round(schedule.steps * schedule.batch_size / len(sizes)), 1), MOST_EPOCHS)
+    fit(
+        network.train(),
+        [batches_by_size(sizes, schedule.batch_size, rng) for _ in range(count)],
+        lambda batch: [loss(batch)],
+        Optimiser(schedule.learning_rate, schedule.weight_decay, betas=(0.9, 0.98)),
+        seed=schedule.seed,
+        on_step=partial(progress, "Training"),
+        resume=Resume(unfinished, str(derived(network.config, schedule, tasks))),
     )
-    losses = []
-    network.train()
-    for done, batch in enumerate(batches):
-        progress("Training", done, len(batches))
-        warm_then_cool = min((done + 1) / 30, 1, 1.5 * (1 - done / len(batches)))
-        optimiser.param_groups[0]["lr"] = schedule.learning_rate * warm_then_cool
-        optimiser.zero_grad()
-        value = loss(batch)
-        value.backward()
-        optimiser.step()
-        losses.append(value.item())
-    progress("Training", len(batches), len(batches))
     network.eval()
-    last = losses[-len(batches) // epochs :]
-    return {
-        "instructions": len(sizes),
-        "epochs": epochs,
-        "seed": schedule.seed,
-        "loss": round(sum(last) / len(last), 4),
-    }
-
-
-def _epoch(sizes: Sequence[Any], batch_size: int, rng: random.Random) -> list[list[int]]:
-    order = rng.sample(range(len(sizes)), len(sizes))
-    batches = []
-    for first in range(0, len(order), POOL * batch_size):
-        pool = sorted(order[first : first + POOL * batch_size], key=sizes.__getitem__)
-        batches += [pool[at : at + batch_size] for at in range(0, len(pool), batch_size)]
-    return rng.sample(batches, len(batches))
+    return {"instructions": len(sizes), "epochs": count, "seed": schedule.seed}

@@ -61,6 +61,18 @@ class Alignment:
         slots = torch.stack([(flows * (1 - self.stay)).sum(2), flows.diagonal(dim1=2, dim2=3)], -1)
         return _normalised((slots * self._backward[0][..., None]).flatten(2)).view_as(slots)
 
+    @cached_property
+    def landmark_places(self) -> Tensor:
+        """(B, N, T): where action n would be said, judging by its direction and the other actions."""
+        return _normalised((self._slots * self.directed).sum(-1))
+
+    @cached_property
+    def gains(self) -> Tensor:
+        """(B, N, 3): the `deletion_gains` of each action, of its clause, and of its sentence."""
+        numbers = torch.arange(self.clauses.shape[1], device=self.clauses.device).expand_as(self.clauses)
+        return torch.stack([self.deletion_gains(units) for units in (numbers, self.clauses, self.sentences)], -1)
+
+    @cached_property
     def direction_fits(self) -> tuple[Tensor, Tensor]:
         """(B, N, D) twice: each direction's ratio in place of action n's, and its probability by the text alone."""
         every = torch.arange(len(DIRECTIONS), device=self.gaps.device).expand(len(self.gaps), -1)
@@ -73,7 +85,7 @@ class Alignment:
 
     def landmark_fits(self) -> tuple[Tensor, Tensor]:
         """(B, N, K) twice: the same for each landmark, given the action's direction."""
-        where, prior = _normalised((self._slots * self.directed).sum(-1)), self.aligner.landmark_prior[self.directions]
+        where, prior = self.landmark_places, self.aligner.landmark_prior[self.directions]
         return _ratio((where[..., None] * self.landmark_chances).sum(2), prior), prior.exp()
 
     def deletion_gains(self, units: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""A model on disk: one safetensors file, with its configuration and format version as JSON in the metadata."""
+"""A trained detector, and its file."""
 
 import hashlib
 from dataclasses import asdict, dataclass, field
@@ -6,22 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from safetensors.torch import save
-from torch import Tensor
 
 from detector.calibration import Calibration
+from detector.model.migrations import MIGRATIONS, relabel
 from detector.model.network import Network, NetworkConfig
-from navcore.errors import InputError, naming
-from navmodels.files import read_tensors, write_tensors
-from navmodels.grounding.clip import CLIP_MODEL
+from navmodels.checkpoints import CheckpointFile, Header, Tensors
 from navmodels.grounding.mentions import Mentions
-from navmodels.grounding.probe import PROBE_PATH
-from navmodels.language.directions import DIRECTIONS
+from navmodels.grounding.siglip import MODEL
 from navmodels.language.landmarks import LANDMARKS
 
-FORMAT = 1
-WEIGHTS_NAME = "detector.safetensors"
+FILE = CheckpointFile("detector", MIGRATIONS)
 DEFAULT_FOLDER = Path(__file__).parents[1] / "weights"
-VOCABULARY = hashlib.sha256(repr((DIRECTIONS, LANDMARKS)).encode()).hexdigest()[:12]
+RULES = 1  # raise it when a change to the claims or the checks changes verdicts, so that stored ones count as old
 
 
 @dataclass
@@ -33,39 +29,22 @@ class Checkpoint:
 
     @property
     def version(self) -> str:
-        digest = hashlib.sha256(save(self._tensors()) + repr((self.network.config, self.calibration)).encode())
-        digest.update(PROBE_PATH.read_bytes())
-        return f"{FORMAT}-{digest.hexdigest()[:12]}+{CLIP_MODEL}"
+        settings = repr((self.network.config, self.calibration, RULES))
+        return f"{FILE.format}-{hashlib.sha256(save(self._tensors()) + settings.encode()).hexdigest()[:12]}+{MODEL}"
 
     def save(self, folder: Path) -> None:
-        header = {
-            "format": FORMAT,
-            "vocabulary": VOCABULARY,
-            "clip": CLIP_MODEL,
-            "network": asdict(self.network.config),
-            "calibration": asdict(self.calibration),
-            "training": self.training,
-        }
-        write_tensors(folder / WEIGHTS_NAME, self._tensors(), header)
+        settings = {"network": asdict(self.network.config), "calibration": asdict(self.calibration)}
+        FILE.save(folder, self._tensors(), settings | {"landmarks": LANDMARKS, "training": self.training})
 
     @classmethod
     def load(cls, folder: Path) -> "Checkpoint":
-        path = folder / WEIGHTS_NAME
-        if not path.is_file():
-            raise InputError(f"{folder}: holds no {WEIGHTS_NAME}; train_detector writes one when it finishes")
-        tensors, header = read_tensors(path)
-        with naming(path):
-            if header.get("format") != FORMAT:
-                raise InputError(f"has format {header.get('format')}, and this version reads format {FORMAT}")
-            if header.get("vocabulary") != VOCABULARY:
-                raise InputError("was trained with another vocabulary of landmarks and directions; train it again")
-            try:
-                network = Network(NetworkConfig(**header["network"]))
-                mentions = Mentions.taken_from(tensors)
-                network.load_state_dict(tensors)
-                return cls(network.eval(), mentions, Calibration(**header["calibration"]), header["training"])
-            except (KeyError, TypeError, RuntimeError):
-                raise InputError("has weights that do not match its configuration") from None
+        def build(tensors: Tensors, header: Header) -> Checkpoint:
+            relabel(tensors, header["landmarks"])
+            network, mentions = Network(NetworkConfig(**header["network"])), Mentions.taken_from(tensors)
+            network.load_state_dict(tensors)
+            return cls(network.eval(), mentions, Calibration(**header["calibration"]), header["training"])
 
-    def _tensors(self) -> dict[str, Tensor]:
+        return FILE.load(folder, build)
+
+    def _tensors(self) -> Tensors:
         return {name: tensor.cpu() for name, tensor in self.network.state_dict().items()} | self.mentions.tensors()

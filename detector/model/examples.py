@@ -55,8 +55,13 @@ class SeenRoute:
         return cls(route, route.geometry(), oriented, sources, mentions.along(route))
 
     @property
+    def has_pixels(self) -> bool:
+        """Whether every viewpoint has a panorama."""
+        return bool(self.sources[:, 0].all())
+
+    @property
     def evidence(self) -> Evidence:
-        return "pixels" if self.sources[:, 0].any() else "labels" if self.sources.any() else "geometry"
+        return "pixels" if self.has_pixels else "labels" if self.sources.any() else "geometry"
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,18 @@ from detector.model.examples import NO_LANDMARK, REPEATS_SIZE, SOURCES_SIZE
 from navmodels.language.directions import DIRECTIONS, group_of
 from navmodels.routes import GEOMETRY_SIZE
 
-FINDINGS_SIZE = 2 * 5 + 3 + 13 + REPEATS_SIZE + GEOMETRY_SIZE + SIGHT_CONTEXT + 1 + SOURCES_SIZE
+FINDINGS_SIZE = sum(
+    {
+        "fit of the direction": 5,
+        "fit of the landmark": 5,
+        "gains from deleting": 3,
+        "pacing": 13,
+        "repeats": REPEATS_SIZE,
+        "the route at its place": GEOMETRY_SIZE + SOURCES_SIZE,
+        "its landmark there": SIGHT_CONTEXT,
+        "its landmark anywhere": 1,
+    }.values()
+)
 _SAME_GROUP = torch.tensor([[group_of(one) == group_of(other) for other in DIRECTIONS] for one in DIRECTIONS])
 _LEFT, _RIGHT = DIRECTIONS.index("turn:left"), DIRECTIONS.index("turn:right")
 
@@ -31,19 +42,18 @@ class Alternatives(NamedTuple):
 def examine(alignment: Alignment) -> tuple[Findings, Alternatives]:
     batch, places = alignment.batch, alignment.places
     rivals = _SAME_GROUP.to(places.device)[alignment.directions]
-    directions, direction_fit = _fit(*alignment.direction_fits(), rivals, alignment.directions)
+    directions, direction_fit = _fit(*alignment.direction_fits, rivals, alignment.directions)
     ratios, prior = alignment.landmark_fits()
     named = torch.arange(prior.shape[-1], device=prior.device) != NO_LANDMARK
     landmarks, landmark_fit = _fit(ratios, prior, named, alignment.landmarks)
     numbers = torch.arange(places.shape[1], device=places.device).expand_as(alignment.clauses)
-    gains = [alignment.deletion_gains(units) for units in (numbers, alignment.clauses, alignment.sentences)]
     own = alignment.reading.sight.transpose(1, 2)[
         torch.arange(len(places))[:, None], alignment.landmarks
     ]  # (B, N, T, _)
     features = [
         direction_fit,
         landmark_fit * (alignment.landmarks != NO_LANDMARK)[..., None],
-        torch.stack(gains, -1).clamp(-8, 8) / 3,
+        alignment.gains.clamp(-8, 8) / 3,
         _pacing(alignment, numbers),
         batch.repeats,
         places @ torch.cat([batch.geometry, batch.sources], -1),

@@ -10,13 +10,11 @@ from typing import NamedTuple
 from detector.training.edits import Corrupted, Edit
 from navcore.spans import DELETE
 from navmodels.language.actions import Action, find_actions
-from navmodels.language.directions import group_of
+from navmodels.language.directions import group_of, opposite
 from navmodels.language.landmarks import LANDMARKS, ROOMS, VAGUE, family
 from navmodels.language.phrases import Phrase
 from navmodels.language.rewriting import reword, rivals
 
-OPPOSITES = {"left": "right", "up": "down", "into": "out", "top": "bottom"}
-OPPOSITES |= {second: first for first, second in OPPOSITES.items()}
 # Directions so close to each other that a swap would seldom be an error.
 ALIKE = (
     {"move:through", "move:across", "move:along", "move:between", "move:around"},
@@ -113,8 +111,8 @@ class Corrupter:
         action = source.rng.choices(actions, [2 if group_of(a.meaning[0]) == "turn" else 1 for a in actions])[0]
         old, landmark = action.meaning
         group, _, meaning = old.partition(":")
-        if meaning in OPPOSITES and source.rng.random() < (0.75 if meaning in ("left", "right") else 0.4):
-            new = f"{group}:{OPPOSITES[meaning]}"
+        if opposite(old) != old and source.rng.random() < (0.75 if meaning in ("left", "right") else 0.4):
+            new = opposite(old)
         else:
             heard = self._directions.get((group, landmark), [old])
             new = next((other for other in source.rng.choices(heard, k=8) if other != old), old)

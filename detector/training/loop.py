@@ -2,31 +2,33 @@
 
 import hashlib
 import random
-from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
-import torch
+from torch import Tensor
 
 from detector.model.examples import Batch, Example
 from detector.model.network import Network
 from detector.training.config import TrainingConfig
 from detector.training.corruption import Corrupter
-from detector.training.pairs import Lesson, make_pair, pair_loss
-from detector.training.resume import restore_state, save_state
+from detector.training.pairs import PairBatch, make_pair, pair_loss
 from navcore.tasks import Task
 from navmodels.grounding.grounder import Grounder
 from navmodels.progress import Progress
 from navmodels.threads import one_thread
+from navmodels.training import Optimiser, Resume, batches_by_size, fit
 
-REVISIONS = 2  # the aligner's findings cost far more than a step of the judge, so each batch of them is used again
+UNFINISHED = ("unfinished-aligner.safetensors", "unfinished-judge.safetensors")
+# The aligner's findings cost far more than a step of the judge, so each batch of them is used again while it is recent.
+REPLAYS, RECENT = 2, 400
 
 Item = tuple[Task, Example]
 
 
 @one_thread()
-def fit(
+def fit_network(
     network: Network,
     items: Sequence[Item],
     corrupter: Corrupter,
@@ -35,48 +37,47 @@ def fit(
     out: Path,
     progress: Progress,
 ) -> None:
-    def aligner_losses(batch: list[Item]) -> Iterator[torch.Tensor]:
-        alignment = network.align(Batch.of([example for _, example in batch]))
-        yield -alignment.log_ratio.sum() / alignment.batch.said.sum()
+    rng, run = random.Random(config.seed), _identity(items, config)
+    sizes = [(len(example.spares) // 2, len(example.text)) for _, example in items]
+    aligning, judging = (
+        [batches_by_size(sizes, config.batch_size, rng) for _ in range(epochs)]
+        for epochs in config.epochs_for(len(items))
+    )
+    batches = [batch for epoch in judging for batch in epoch]
 
-    def judge_losses(batch: list[Item]) -> Iterator[torch.Tensor]:
-        pairs = [make_pair(task.instruction, example, corrupter, grounder, rng) for task, example in batch]
-        lessons.append(Lesson.of(network, pairs))
-        for lesson in (lessons[-1], *rng.choices(lessons, k=REVISIONS)):
-            yield pair_loss(network.judge, lesson, contrastive=config.without != "contrastive")
+    def aligner_losses(batch: list[int]) -> list[Tensor]:
+        alignment = network.align(Batch.of([items[number][1] for number in batch]))
+        return [-alignment.log_ratio.sum() / alignment.batch.said.sum()]
 
+    @lru_cache(2 * RECENT)
+    def pairs(number: int) -> PairBatch:
+        chance, chosen = random.Random(f"{config.seed}/{number}"), [items[at] for at in batches[number]]
+        return PairBatch.of(network, [make_pair(t.instruction, e, corrupter, grounder, chance) for t, e in chosen])
+
+    def judge_losses(number: int) -> list[Tensor]:
+        return [pair_loss(network.judge, pairs(number), contrastive=config.without != "contrastive")]
+
+    train = partial(fit, settings=Optimiser(config.learning_rate, config.weight_decay), seed=config.seed)
     network.aligner.count_priors([example for _, example in items])
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=config.weight_decay, fused=True)
-    aligning, judging = config.epochs_for(len(items))
-    plan = [("Training the aligner", aligner_losses, number, aligning) for number in range(aligning)]
-    plan += [("Training the judge", judge_losses, number, judging) for number in range(judging)]
-    run, lessons = _identity(items, config), deque[Lesson](maxlen=500)
-    for epoch in range(restore_state(out, run, network, optimiser), len(plan)):
-        stage, losses, number, epochs = plan[epoch]
-        # Starting each epoch afresh makes a resumed run end exactly as an unbroken one does.
-        rng = random.Random(f"{config.seed}/{epoch}")
-        torch.manual_seed(rng.getrandbits(32))
-        lessons.clear()
-        network.train().aligner.train(epoch < aligning)
-        batches = _batches(items, config.batch_size, rng)
-        for step, batch in enumerate(batches, number * len(batches)):
-            share = (step + 0.5) / (epochs * len(batches))
-            optimiser.param_groups[0]["lr"] = config.learning_rate * min(share / 0.05, 1 - share)
-            for loss in losses(batch):
-                optimiser.zero_grad()
-                loss.backward()
-                torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-                optimiser.step()
-            progress(stage, step + 1, epochs * len(batches))
-        save_state(out, run, epoch + 1, network, optimiser)
+    report, resume = partial(progress, "Training the aligner"), Resume(out / UNFINISHED[0], run)
+    train(network.aligner.train(), aligning, aligner_losses, on_step=report, resume=resume)
+    network.eval()
+    report, resume = partial(progress, "Training the judge"), Resume(out / UNFINISHED[1], run)
+    train(network.judge.train(), _with_replays(judging, rng), judge_losses, on_step=report, resume=resume)
+    network.eval()
 
 
-def _batches(items: Sequence[Item], size: int, rng: random.Random) -> list[list[Item]]:
-    """In random order, each of examples of similar size, so that little is padding."""
-    ordered = sorted(items, key=lambda item: (len(item[1].spares) // 2, len(item[1].text) + 4 * rng.random()))
-    batches = [ordered[at : at + size] for at in range(0, len(ordered), size)]
-    rng.shuffle(batches)
-    return batches
+def _with_replays(epochs: list[list[list[int]]], rng: random.Random) -> list[list[int]]:
+    """Each epoch as the numbers of its batches, with some recent ones again after each."""
+    size = len(epochs[0])
+    return [
+        [
+            chosen
+            for number in range(first, first + size)
+            for chosen in (number, *rng.choices(range(max(number - RECENT, 0), number + 1), k=REPLAYS))
+        ]
+        for first in range(0, size * len(epochs), size)
+    ]
 
 
 def _identity(items: Sequence[Item], config: TrainingConfig) -> str:

@@ -57,28 +57,28 @@ def _numbered(example: Example) -> list[tuple[int, int, int]]:
     ]
 
 
-class Lesson(NamedTuple):
+class PairBatch(NamedTuple):
     """A batch of pairs as the aligner found them: first the corrupt members, then the clean ones."""
 
     findings: Findings
     phrases: Tensor  # (phrases, 5): its row, then as in Pair
 
     @classmethod
-    def of(cls, network: Network, pairs: Sequence[Pair]) -> "Lesson":
+    def of(cls, network: Network, pairs: Sequence[Pair]) -> "PairBatch":
         findings, _ = network.examine(Batch.of([pair.corrupt for pair in pairs] + [pair.clean for pair in pairs]))
         table = [(row, *phrase) for row, pair in enumerate(pairs) for phrase in pair.phrases]
         table += [(row, n, 0, 0, -1) for row, pair in enumerate(pairs, len(pairs)) for n, _, _ in _numbered(pair.clean)]
         return cls(findings, torch.tensor(table, device=findings.said.device))
 
 
-def pair_loss(judge: Judge, lesson: Lesson, *, contrastive: bool = True) -> Tensor:
+def pair_loss(judge: Judge, batch: PairBatch, *, contrastive: bool = True) -> Tensor:
     """-log σ(s(corrupt) - s(clean)), where s is high for a hallucination, plus the loss on replace-or-delete.
 
     Each wrong phrase is set against the phrase that it replaced, and against every correct phrase of the batch. Those
     include phrases with errors beside them, so an error elsewhere in the instruction is no shortcut.
     """
-    scores, intrinsic = (output.flatten(1) for output in judge(lesson.findings))
-    rows, numbers, wrong, replaced, twins = lesson.phrases.T
+    scores, intrinsic = (output.flatten(1) for output in judge(batch.findings))
+    rows, numbers, wrong, replaced, twins = batch.phrases.T
     own, wrong, twinned = scores[rows, numbers], wrong.bool(), twins >= 0
     kind = functional.binary_cross_entropy_with_logits(intrinsic[rows, numbers], replaced.float(), reduction="none")
     if not contrastive:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import torch
 
+from detector.calibration import Calibration
 from detector.evaluation import calibrate
 from detector.judging import Reader, judge
 from detector.model.checkpoint import Checkpoint
@@ -16,18 +17,18 @@ from detector.model.examples import Example
 from detector.model.network import Network
 from detector.training.config import TrainingConfig
 from detector.training.corruption import Corrupter
-from detector.training.loop import Item, fit
+from detector.training.loop import UNFINISHED, Item, fit_network
 from detector.training.pairs import plant
-from detector.training.resume import STATE_NAME
 from navcore.errors import InputError, naming
 from navcore.scenes import Scene
 from navcore.tasks import Task
+from navmodels.checkpoints import check_writable
 from navmodels.grounding.grounder import Grounder
 from navmodels.grounding.mentions import Mentions, tally
 from navmodels.progress import Progress, silent
 
 MIN_INSTRUCTIONS = 10
-HELD_OUT = 0.1, 1_000  # the share of instructions, and the most, kept back to calibrate on when there is no gold
+HELD_OUT = 0.1, 1_000  # the share of instructions, and the most, kept back to calibrate on
 AS_IF_UNSEEN = 0.25  # the share of instructions that train without mentions, as instructions in a new scene run
 
 
@@ -38,10 +39,15 @@ def train(
     config: TrainingConfig = TrainingConfig(),  # noqa: B008
     *,
     gold: Sequence[Task] | None = None,
+    calibration: Calibration | None = None,
     grounder: Grounder | None = None,
     progress: Progress = silent,
 ) -> Checkpoint:
-    """Write a checkpoint to the folder `out`. Called again after an interruption, it goes on from the last epoch."""
+    """Write a checkpoint to the folder `out`. Called again after an interruption, it goes on from where it was.
+
+    It is calibrated on `gold`, or else on errors that are planted in held-out tasks, unless `calibration` is given.
+    """
+    check_writable(out)
     reader = Reader(scenes, grounder or Grounder())
     torch.manual_seed(config.seed)
     network = Network(config.network).to("cuda" if torch.cuda.is_available() else "cpu")
@@ -51,20 +57,32 @@ def train(
     items, skipped = _usable(tasks, reader, progress)
     corrupter = Corrupter(task.instruction for task, _ in items)
     rng = random.Random(config.seed)
-    if gold is None:
-        held = min(math.ceil(HELD_OUT[0] * len(items)), HELD_OUT[1])
-        gold, items = _planted(items[-held:], corrupter, rng), items[:-held]
+    items, held = _split(items, rng)
     mentions = Mentions()
     if config.mentions:
         mentions, items = _with_mentions(items, rng)
-    fit(network, items, corrupter, reader.grounder, config, out, progress)
-    calibration = calibrate(judge(network.eval(), Reader(scenes, reader.grounder, mentions), gold))
+    fit_network(network, items, corrupter, reader.grounder, config, out, progress)
+    if calibration is None:
+        labelled = _planted(held, corrupter, rng) if gold is None else gold
+        correct = [replace(task, spans=None, gold=()) for task, _ in held]
+        as_in_new_scenes = judge(network, reader, correct)
+        calibration = calibrate(judge(network, Reader(scenes, reader.grounder, mentions), labelled), as_in_new_scenes)
     checkpoint = Checkpoint(
         network.cpu(), mentions, calibration, asdict(config) | {"instructions": len(items), "skipped": skipped}
     )
     checkpoint.save(out)
-    (out / STATE_NAME).unlink(missing_ok=True)
+    for name in UNFINISHED:
+        (out / name).unlink(missing_ok=True)
     return checkpoint
+
+
+def _split(items: Sequence[Item], rng: random.Random) -> tuple[list[Item], list[Item]]:
+    """Those to train on, and whole routes to calibrate on."""
+    routes = sorted({(task.scan, task.path) for task, _ in items})
+    share = min(HELD_OUT[0], HELD_OUT[1] / len(items))
+    held = set(rng.sample(routes, min(math.ceil(share * len(routes)), len(routes) - 1)))
+    kept = [item for item in items if (item[0].scan, item[0].path) not in held]
+    return kept, [item for item in items if (item[0].scan, item[0].path) in held] or kept
 
 
 def _usable(tasks: Sequence[Task], reader: Reader, progress: Progress) -> tuple[list[Item], dict[str, int]]:

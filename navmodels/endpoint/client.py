@@ -17,9 +17,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from navcore.errors import InputError
 from navmodels.endpoint.address import Endpoint, is_local
+from navmodels.files import write_whole
 from navmodels.progress import Progress
 from navmodels.protocols import Failure
-from navmodels.views import Picture, keep
+from navmodels.views import Picture
 
 if TYPE_CHECKING:
     from openai import APIStatusError, OpenAI
@@ -67,7 +68,7 @@ class Client:
                 result = read(reply)
             except BadReply as error:
                 raise BadReply(f"{error}: {self._quoted(reply)}") from None
-            keep(path, json.dumps(reply).encode())
+            write_whole(path, json.dumps(reply).encode())
             return result
 
     def each(

@@ -5,7 +5,7 @@ from pathlib import Path
 from navcore.errors import InputError
 from navcore.scenes import Labels, Scene
 from navcore.tasks import Task
-from navmodels.grounding.clip import ClipUnavailable
+from navmodels.grounding.encoder import EncoderUnavailable
 from navmodels.grounding.labels import labelled_sight
 from navmodels.grounding.pixels import PixelGrounder
 from navmodels.grounding.sight import Sight
@@ -33,7 +33,7 @@ class Grounder:
             progress("Embedding views", done, len(wanted))
             try:
                 self.sight(scenes[scan], viewpoint)
-            except ClipUnavailable:
+            except EncoderUnavailable:
                 raise
             except InputError:
                 continue

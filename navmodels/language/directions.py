@@ -13,7 +13,7 @@ PATHS = {
     "to": "towards|toward|to|up to|over to|down to|for",
     "into": "into|in to|inside of|inside|in|onto|on to",
     "out": "out of|outside of|outside|out",
-    "through": "through|thru|out through|in through",
+    "through": "through|thru|threw|out through|in through",
     "up": "up|upstairs",
     "down": "down|downstairs",
     "around": "around|round|behind",
@@ -75,7 +75,13 @@ _HOW = (
     r"(?: (?:slightly|sharply|sharp|hard|slight|immediately|directly|just|all the way|a bit|a little|halfway|back|on))*"
 )
 _DEGREE = r"(?:(?:slight|sharp|hard|quick|immediate|small) )?"
-_NOT_ADVERB = r"(?! (?:before|after|next|in front|inside|outside|there|here|by|beside|behind|ahead|away)\b)"
+_YOUR = r"(?:the|your|ur|you|yours)"
+# "Right before the door" is not a turn.
+_NOT_ADVERB = (
+    r"(?! (?:before|after|next|in ?front|inside|outside|there|here|by|beside|behind|ahead|away|when|where|as|near"
+    r"|under|underneath|above|below|between|up to|out ?side|in the middle|now)\b)"
+)
+_NOT_PLACE = r"(?! (?:up to|there|here)\b)"
 
 
 class Pattern(NamedTuple):
@@ -92,8 +98,9 @@ def _only(meanings: dict[str, str], *names: str) -> dict[str, str]:
 
 # The first pattern that matches at a word wins.
 PATTERNS = (
-    Pattern("beside", "word", SIDES, rf"(?:(?:{_MOVE}|{_STOP}){_HOW} )?(?:to|on) the ", r"(?: side)? of"),
-    Pattern("turn", "verb", SIDES, rf"(?:{_TURN}|{_MOVE}){_HOW}(?: (?:to|towards?) (?:the|your))? "),
+    Pattern("beside", "word", SIDES, rf"(?:(?:{_MOVE}|{_STOP}){_HOW} )?(?:to|on|at|around) the ", r"(?: side)? of"),
+    Pattern("beside", "word", SIDES, rf"(?:(?:{_MOVE}|{_TURN}|{_STOP}){_HOW} )?", r" of(?= )"),
+    Pattern("turn", "verb", SIDES, rf"(?:{_TURN}|{_MOVE}){_HOW}(?: (?:to|towards?)(?: {_YOUR})?)? ", _NOT_PLACE),
     Pattern("turn", "verb", _only(TURNS, "around"), rf"turn(?:ing)?(?: completely)?{_HOW} "),
     Pattern("turn", "verb", {"around": "u-turn|u turn"}, r"(?:make|take|do) a "),
     Pattern("turn", "verb", _only(TURNS, "straight"), rf"(?:{_MOVE}|keep){_HOW} "),
@@ -101,7 +108,7 @@ PATTERNS = (
         "turn", "verb", SIDES, rf"(?:take|taking|make|making|hang) (?:a|an|another|the|your) {_DEGREE}", "(?: turn)?"
     ),
     Pattern("turn", "word", SIDES, rf"(?:a|another) {_DEGREE}", "(?: turn)?"),
-    Pattern("side", "word", SIDES, r"(?:on|to|at) (?:the|your) (?:far |immediate )?", r"(?:[- ]hand)?(?: side)?"),
+    Pattern("side", "word", SIDES, rf"(?:(?:on|to|at) {_YOUR}|on) (?:far |immediate )?", r"(?:[- ]hand)?(?: side)?"),
     Pattern("side", "word", {"ahead": "in front of you|straight ahead|ahead of you|ahead", "behind": "behind you"}),
     Pattern("stop", "verb", PLACES, rf"{_STOP}(?: right| there)?{_HOW} "),
     Pattern("move", "verb", PATHS, rf"(?:{_MOVE}){_HOW} "),
@@ -138,6 +145,8 @@ _NEARLY = {
     "move:across": "move:through",
     "move:along": "move:past",
 }
+_OPPOSITES = {"left": "right", "up": "down", "into": "out", "top": "bottom"}
+_OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
 
 START, END, BARE = "cue:start", "cue:end", "cue:none"
 DIRECTIONS = (BARE, START, END, *dict.fromkeys(f"{p.group}:{meaning}" for p in PATTERNS for meaning in p.meanings))
@@ -176,3 +185,9 @@ def nearest_common(direction: str) -> str:
 
 def group_of(direction: str) -> str:
     return direction.partition(":")[0]
+
+
+def opposite(direction: str) -> str:
+    """The direction that means the reverse; itself if there is none."""
+    group, _, meaning = direction.partition(":")
+    return f"{group}:{_OPPOSITES.get(meaning, meaning)}"

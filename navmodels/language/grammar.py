@@ -1,7 +1,7 @@
 """Writes correct instructions for a route, in many of the ways that people do."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from navmodels.language.landmarks import SYNONYMS, family
 from navmodels.language.surroundings import BACK, SLIGHT, SQUARE, STAIR_RISE, Placed, Seen, Surroundings, hand
@@ -15,8 +15,12 @@ _CALLED_BY_FAMILY = ("dining table", "coffee table", "armchair", "bunk bed", "fr
 
 def describe(route: Route, objects: Sequence[Placed], rng: random.Random, *, thorough: bool = False) -> str:
     """One of the many true things that could be said. Unless `thorough`, it may leave out turns, as people do."""
+    return joined(Writer(Surroundings(route, objects), rng, thorough).clauses(), rng)
+
+
+def joined(clauses: Iterable[str], rng: random.Random) -> str:
     sentences: list[list[str]] = []
-    for clause in _Writer(Surroundings(route, objects), rng, thorough).clauses():
+    for clause in clauses:
         if sentences and rng.random() < (0.6, 0.25, 0.0)[len(sentences[-1]) - 1]:
             sentences[-1].append(rng.choice((" and ", " and ", ", then ", ", ")) + clause)
         else:
@@ -24,7 +28,7 @@ def describe(route: Route, objects: Sequence[Placed], rng: random.Random, *, tho
     return " ".join("".join(sentence) + "." for sentence in sentences)
 
 
-class _Writer:
+class Writer:
     def __init__(self, facts: Surroundings, rng: random.Random, thorough: bool) -> None:
         self.facts, self.route, self.rooms, self.rng = facts, facts.route, facts.rooms, rng
         self.thorough, self.detail = thorough, rng.uniform(1.0 if thorough else 0.45, 1.3)
@@ -33,11 +37,15 @@ class _Writer:
     def clauses(self) -> Iterator[str]:
         yield from self._opening()
         for at in range(self.facts.last):
-            turn, moves = self._turn(at), list(self._moves(at))
-            if turn and moves and moves[0].startswith(_WALK) and self.rng.random() < 0.3:
-                turn += " " + moves.pop(0).split(" ", 1)[1]  # "turn left into the kitchen"
-            yield from filter(None, (turn, *moves))
+            yield from self.step(at)
         yield self._ending()
+
+    def step(self, at: int) -> Iterator[str]:
+        """What is said on leaving a viewpoint."""
+        turn, moves = self._turn(at), list(self._moves(at))
+        if turn and moves and moves[0].startswith(_WALK) and self.rng.random() < 0.3:
+            turn += " " + moves.pop(0).split(" ", 1)[1]  # "turn left into the kitchen"
+        yield from filter(None, (turn, *moves))
 
     def _opening(self) -> Iterator[str]:
         if self._often(0.16) and (seen := self._choose(self.facts.near(0, 3.5, self.route.heading))):

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from navmodels.language.directions import find_directions, group_of
-from navmodels.language.landmarks import ROOMS, WORDINGS
+from navmodels.language.landmarks import MISSPELLINGS, ROOMS, WORDINGS
 
 Kind = Literal["direction", "room", "object"]
 KINDS: tuple[Kind, ...] = ("direction", "room", "object")
 
-DETERMINERS = frozenset("the a an some another two three four five both several".split())  # noqa: SIM905
+DETERMINERS = frozenset("the a an some another two three four five six both several".split())  # noqa: SIM905
 # Words that end a noun phrase.
 FUNCTION_WORDS = frozenset(
     """and or but then that which who where when while once as so if is are was be been will would
@@ -19,11 +19,30 @@ FUNCTION_WORDS = frozenset(
     of for off above below under over via against beneath underneath though again now just also not
     no do take make get use using find look opposite side way one ones few bit little couple left
     right more all each slightly immediately directly very i we they them he she his her
-    their""".split()  # noqa: SIM905
+    their ur u thats youre youll onto upon inside outside toward towards than
+    please until till""".split()  # noqa: SIM905
 )
+# Each word for a colour, with the basic colour that it is nearest to.
+COLOURS = {
+    word: basic
+    for basic, others in {
+        "red": "reddish maroon burgundy crimson",
+        "orange": "rust",
+        "yellow": "gold golden mustard",
+        "green": "lime olive greenish",
+        "blue": "navy turquoise teal aqua cyan bluish",
+        "purple": "violet lilac lavender",
+        "pink": "magenta",
+        "brown": "tan",
+        "black": "",
+        "white": "cream beige ivory",
+        "grey": "gray silver",
+    }.items()
+    for word in (basic, *others.split())
+}
 # Words that describe a landmark and are never one.
-MODIFIERS = frozenset(
-    """red orange yellow green blue purple pink brown black white grey gray beige tan gold silver
+MODIFIERS = COLOURS.keys() | frozenset(
+    """bright shiny huge massive giant low high old whole entire adjacent final previous last first
     dark light big large small tiny long short tall narrow wide round square open double single main
     next other same far nearest closest wooden wood glass metal stone marble leather tile brick
     front back upper lower set pair group row piece kind slight sharp immediate sets level part
@@ -38,6 +57,15 @@ _LONGEST = {words[0]: len(words) for words in sorted(map(str.split, WORDINGS), k
 _PACES = re.compile(
     r"\b(?:(?:a few|a couple|a couple of|several|one|two|three|take a|few more) steps?\b(?! (?:up|down)))"
 )
+# What an instruction denies or warns against says nothing of the route.
+_DENIED = re.compile(
+    r"\b(?:do ?n[o'’]?t|never|not|no(?! more)|without|instead of|rather than|ignor(?:e|ing)|avoid(?:ing)?|skip)\b"
+    r"[^.,;!?\n]{0,200}?(?=[.,;!?\n]|\b(?:but|and|then|instead|just|until)\b|\Z)"
+    r"|\bif you\b[^.;!?\n]{0,200}?\b(?:too far|wrong way)"
+)
+# In "the blue stand", the last word is a thing and not an order.
+_NOUN_LIKE_VERB = re.compile(rf"\b(?:the|an?)(?: (?:{'|'.join(sorted(MODIFIERS))}))* (stand|cross|exit)\b(?! sign)")
+_GROUPS = ("pair ", "set ", "row ", "group ")  # in "a pair of skis", the landmark is the skis
 
 
 @dataclass(frozen=True)
@@ -65,20 +93,23 @@ def lowered(text: str) -> str:
 
 def find_phrases(instruction: str) -> list[Phrase]:
     """Phrases in reading order. They never overlap."""
-    text = _PACES.sub(lambda paces: "~" * len(paces[0]), lowered(instruction))
-    compounds = [found for found in _known(list(_WORD.finditer(text))) if " " in text[found.start : found.end]]
+    text = lowered(instruction)
+    for unsaid in (_PACES, _DENIED):
+        text = unsaid.sub(lambda found: "~" * len(found[0]), text)
+    nouns = [found.core for found in _known(list(_WORD.finditer(text))) if " " in text[found.start : found.end]]
+    nouns += [found.span(1) for found in _NOUN_LIKE_VERB.finditer(text)]
     directions = [
         Phrase(found.start, found.end, "direction", found.direction, found.core, found.form)
-        for found in find_directions(_masked(text, compounds))
+        for found in find_directions(_masked(text, nouns))
     ]
-    words = list(_WORD.finditer(_masked(text, directions)))
+    words = list(_WORD.finditer(_masked(text, [(phrase.start, phrase.end) for phrase in directions])))
     known = list(_known(words))
     return sorted([*directions, *known, *_unknown(text, words, known)], key=lambda phrase: phrase.start)
 
 
-def _masked(text: str, phrases: list[Phrase]) -> str:
-    for phrase in phrases:
-        text = text[: phrase.start] + "^".ljust(phrase.end - phrase.start) + text[phrase.end :]
+def _masked(text: str, spans: list[tuple[int, int]]) -> str:
+    for start, end in spans:
+        text = text[:start] + "^".ljust(end - start) + text[end:]
     return text
 
 
@@ -86,7 +117,8 @@ def _known(words: list[re.Match[str]]) -> Iterator[Phrase]:
     texts, at = [word[0] for word in words], 0
     while at < len(words):
         for count in range(min(_LONGEST.get(texts[at], 1), len(words) - at), 0, -1):
-            if name := WORDINGS.get(" ".join(texts[at : at + count])):
+            wording = " ".join(texts[at : at + count])
+            if name := WORDINGS.get(wording) or MISSPELLINGS.get(wording):
                 span = words[at].start(), words[at + count - 1].end()
                 yield Phrase(*span, "room" if name in ROOMS else "object", name, span)
                 break
@@ -102,6 +134,8 @@ def _unknown(text: str, words: list[re.Match[str]], known: list[Phrase]) -> Iter
         named = False
         for following in words[at + 1 : at + 7]:
             token = following[0]
+            if token == "of" and not (nouns or named) and text[: following.start()].endswith(_GROUPS):
+                continue
             if not token[0].isalpha() or token in FUNCTION_WORDS or token in DETERMINERS:
                 break
             if any(phrase.start <= following.start() < phrase.end for phrase in known):
@@ -109,7 +143,7 @@ def _unknown(text: str, words: list[re.Match[str]], known: list[Phrase]) -> Iter
             elif (nouns or named) and token.endswith(("ing", "ed", "ly") + (("s",) if named else ())):
                 break
             else:
-                nouns = [] if token in MODIFIERS else [*nouns, following]
+                nouns = [] if token.split("-")[-1] in MODIFIERS else [*nouns, following]
         if nouns:
             span = nouns[-2:][0].start(), nouns[-1].end()
             name = " ".join(text[slice(*span)].split())

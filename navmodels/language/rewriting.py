@@ -1,5 +1,6 @@
 """Words another meaning so that it fits where a phrase stands."""
 
+import re
 from functools import cache
 
 from navmodels.language.directions import DIRECTIONS, ORDINALS, PARTS, PATHS, PLACES, SIDES, VERBS, group_of
@@ -11,6 +12,7 @@ _TURNS = {"left": "turn left", "right": "turn right", "around": "turn around", "
 _SIDES = {"left": "on your left", "right": "on your right", "ahead": "in front of you", "behind": "behind you"}
 _FLOORS = {"up": "upstairs", "down": "downstairs"}
 _WITHOUT_LANDMARK = {"into": "inside", "out": "out", "up": "up", "down": "down", "through": "through"}
+_GERUND = re.compile(r"\w*[aeiou]\w*ing\b", re.IGNORECASE)  # "swinging" is one, and "swing" is not
 
 
 @cache
@@ -36,7 +38,7 @@ def _direction(instruction: str, phrase: Phrase, direction: str, has_landmark: b
     group, _, new = direction.partition(":")
     old = phrase.meaning.partition(":")[2]
     before, after = instruction[phrase.start : phrase.core[0]], instruction[phrase.core[1] : phrase.end]
-    gerund = instruction[phrase.start : phrase.end].split()[0].lower().endswith("ing")
+    gerund = bool(_GERUND.match(instruction, phrase.start))
     if old in SIDES and new in SIDES:
         return before + new + after
     if group == "side":

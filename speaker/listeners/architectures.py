@@ -1,5 +1,7 @@
 from pathlib import Path
 
+from navmodels.checkpoints import Header, Tensors
+from navmodels.grounding.mentions import Mentions
 from speaker import checkpoint
 from speaker.listeners.attention import AttentionListeners
 from speaker.listeners.network import ListenerConfig, Listeners
@@ -9,6 +11,10 @@ ARCHITECTURES: dict[str, type[Listeners]] = {"pointer": PointerListeners, "atten
 
 
 def load_listeners(folder: Path | str | None) -> Listeners:
-    return checkpoint.load(
-        folder, "listeners", lambda config: ARCHITECTURES[config["architecture"]](ListenerConfig(**config))
-    )
+    def build(config: Header, tensors: Tensors) -> Listeners:
+        listeners = ARCHITECTURES[config["architecture"]](ListenerConfig(**config))
+        if "mentions.keys" in tensors:
+            listeners.mentions = Mentions.taken_from(tensors)
+        return listeners
+
+    return checkpoint.load(folder, "listeners", build)

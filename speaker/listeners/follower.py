@@ -11,12 +11,12 @@ from navcore.scenes import Scene
 from navcore.tasks import Task
 from navmodels.grounding.grounder import Grounder
 from navmodels.progress import Progress, silent
+from navmodels.seeds import generator, start_of
 from navmodels.threads import one_thread
 from speaker.audiences import Audience
 from speaker.listeners.network import Listeners
 from speaker.listeners.walkers import Outlook, Walkers
 from speaker.listeners.world import World
-from speaker.seeds import generator, start_of
 from speaker.training import LONGEST_ROUTE
 from speaker.vocabulary import has_words
 

@@ -53,7 +53,7 @@ class Reader(nn.Module):
     def forward(self, texts: Texts) -> Tensor:
         count, units = texts.real.shape
         bags = nn.functional.embedding_bag(texts.tokens.flatten(0, 1), self.embedding, mode="sum", padding_idx=PAD)
-        own = self._thinned(bags.view(count, units, self.members, -1).permute(2, 0, 1, 3))
+        own = self._dropout(bags.view(count, units, self.members, -1).permute(2, 0, 1, 3))
         # Each row is reversed within its own length, so that padding comes last in both directions.
         order = (texts.real.sum(1, keepdim=True) - 1 - torch.arange(units)) % units
         backwards = (order + units * torch.arange(count)[:, None]).flatten()
@@ -65,9 +65,9 @@ class Reader(nn.Module):
         for given in self.given(torch.cat([own, reverse(own)])).unbind(2):
             states.append(self.recurrence(given, states[-1]))
         before, after = torch.stack(states[1:], 2).chunk(2)
-        return torch.cat([own, self._thinned(torch.cat([before, reverse(after)], -1))], -1)
+        return torch.cat([own, self._dropout(torch.cat([before, reverse(after)], -1))], -1)
 
-    def _thinned(self, values: Tensor) -> Tensor:
+    def _dropout(self, values: Tensor) -> Tensor:
         """Dropout with one mask for a whole instruction, which is much quicker to draw than one for each unit."""
         if not self.training:
             return values

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor, nn
 
 from navmodels.grounding.mentions import Mentions
+from navmodels.seeds import generator
 from speaker.listeners.layers import Linear, Reader
 from speaker.listeners.text import Texts, Unit, encode
 from speaker.listeners.walkers import GEOMETRY_SIZE, View
-from speaker.seeds import generator
 from speaker.vocabulary import Vocabulary
 
 Tensors = tuple[Tensor, ...]

@@ -14,24 +14,26 @@ from torch.nn.utils.rnn import pad_sequence
 from navcore.errors import InputError
 from navcore.scenes import Scene
 from navcore.tasks import Task
+from navmodels.checkpoints import check_writable
 from navmodels.grounding.grounder import Grounder
 from navmodels.grounding.mentions import Mentions, tally
 from navmodels.language.actions import find_actions
 from navmodels.language.landmarks import LANDMARKS
 from navmodels.progress import Progress, silent
 from navmodels.routes import Route
+from navmodels.seeds import derived, generator
 from speaker import checkpoint
 from speaker.listeners.architectures import ARCHITECTURES
 from speaker.listeners.network import ListenerConfig, Listeners
 from speaker.listeners.text import LONGEST, Texts, Unit, encode
 from speaker.listeners.walkers import Outlook, Walkers
 from speaker.listeners.world import World
-from speaker.seeds import derived, generator
 from speaker.sights import LabelsFirst
-from speaker.training import Schedule, fit, seeded, usable
+from speaker.training import Schedule, seeded, train, usable
 from speaker.vocabulary import END, UNKNOWN, Vocabulary
 
 SCHEDULE = Schedule(steps=3_200, learning_rate=8e-3, weight_decay=0.25)
+UNFINISHED = "unfinished-listeners.safetensors"
 SHARE = 0.9  # of the instructions, for each member
 MOST_MEMBERS = 50
 FOLDS = 8  # of routes; each is learnt with the mentions of the others
@@ -65,7 +67,7 @@ def train_listeners(
         raise InputError(f"there is no architecture {architecture!r}; there are {' and '.join(ARCHITECTURES)}")
     schedule = replace(SCHEDULE, epochs=epochs, seed=seed)
     tasks = usable(tasks, scenes, left_out)
-    checkpoint.check_writable(out)
+    check_writable(out)
     world = World({task.scan: scenes[task.scan] for task in tasks}, LANDMARKS, grounder or LabelsFirst(), progress)
     units = []
     for done, task in enumerate(tasks, 1):
@@ -76,11 +78,12 @@ def train_listeners(
     with seeded(seed):
         listeners = ARCHITECTURES[architecture](config)
         listeners.basis.copy_(_principal_components(world.presence, config.components))
-        lessons = _Lessons(listeners, world, tasks, units)
+        corpus = _Corpus(listeners, world, tasks, units)
         if mentions:
-            listeners.mentions = lessons.remember(tasks)
-        record = fit(listeners, lessons.loss, lessons.sizes, schedule, progress)
-    checkpoint.save(out, "listeners", listeners, config, record)
+            listeners.mentions = corpus.remember(tasks)
+        record = train(listeners, corpus.loss, tasks, corpus.sizes, schedule, out / UNFINISHED, progress)
+    checkpoint.save(out, "listeners", listeners, config, record, listeners.mentions.tensors() if mentions else {})
+    (out / UNFINISHED).unlink()
     return listeners
 
 
@@ -94,7 +97,7 @@ def _principal_components(presence: Tensor, count: int) -> Tensor:
     return torch.linalg.eigh(presence.T @ presence).eigenvectors[:, -count:] * (presence.amax(0) > 0)[:, None]
 
 
-class _Lessons:
+class _Corpus:
     def __init__(self, listeners: Listeners, world: World, tasks: Sequence[Task], units: list[list[Unit]]) -> None:
         self.listeners, self.world = listeners, world
         self.encoded = [encode(text, listeners.vocabulary, listeners.columns) for text in units]

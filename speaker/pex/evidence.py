@@ -5,16 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
-from detector.model.examples import Batch, Example
-from detector.model.network import Network
+from detector import Reading
 from navcore.spans import Span
 from navmodels.language.actions import Action
-from navmodels.language.grammar import BACK, SLIGHT, SQUARE, STAIR_RISE
 from navmodels.language.landmarks import LANDMARKS, ROOMS, VAGUE, family
-from navmodels.threads import one_thread
+from navmodels.language.surroundings import BACK, SLIGHT, SQUARE, STAIR_RISE
 
 SEEN, UNSEEN = 0.6, 0.25  # between these, the grounding is too unsure to say either
 CLEAR_GAIN = 1.0  # in log likelihood
@@ -22,26 +19,16 @@ LIKELY = 0.7  # the share of the alignment that must agree with a statement abou
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
-    """An instruction as the detector aligns it with its route."""
+class Evidence:
+    """The detector's own reading of an instruction, with the questions that a reason needs answered."""
 
-    example: Example
-    places: NDArray[np.float32]  # (actions, viewpoints): where each action is said
-    gains: NDArray[np.float32]  # (actions,): how much better the route explains the text without the action's clause
-
-    @classmethod
-    @one_thread()
-    @torch.inference_mode()
-    def of(cls, network: Network, example: Example) -> "Reading":
-        alignment = network.align(Batch.of([example]))
-        gains = alignment.deletion_gains(alignment.clauses)
-        return cls(example, alignment.places[0].cpu().numpy(), gains[0].cpu().numpy())
+    reading: Reading
 
     def numbers(self, span: Span) -> list[int]:
         """The actions that have a phrase in the span."""
         return [
             number
-            for number, action in enumerate(self.example.actions)
+            for number, action in enumerate(self.reading.actions)
             if any(span.overlaps(Span(phrase.start, phrase.end)) for phrase in action.phrases)
         ]
 
@@ -50,17 +37,17 @@ class Reading:
         return {
             phrase.meaning: number
             for number in self.numbers(span)
-            for phrase in self.example.actions[number].phrases
+            for phrase in self.reading.actions[number].phrases
             if span.overlaps(Span(phrase.start, phrase.end)) and not phrase.is_cue
         }
 
     def here(self, number: int, holds: NDArray[np.bool_]) -> bool:
         """Whether something, known for each viewpoint, holds where the action is said."""
-        return float(self.places[number] @ holds) >= LIKELY
+        return float(self.reading.places[number] @ holds) >= LIKELY
 
     def does(self, move: str, *, clearly: bool = True) -> NDArray[np.bool_]:
         """At each viewpoint, whether the route makes this move: beyond doubt, or on a generous reading."""
-        route = self.example.seen.route
+        route = self.reading.route
         turns, least = route.turns, (SLIGHT + SQUARE) / 2 if clearly else SLIGHT
         most, rise = (BACK, STAIR_RISE) if clearly else (math.pi, STAIR_RISE / 2)
         moves = {
@@ -78,7 +65,7 @@ class Reading:
 
         None if the detector does not know the name, or has nothing to look at.
         """
-        seen = self.example.seen
+        seen = self.reading.example.seen
         if landmark not in LANDMARKS or landmark in VAGUE or not seen.sources[:, 1 if landmark in ROOMS else 2].all():
             return None
         names = [name for name in LANDMARKS if family(name) == family(landmark)] if kin else [landmark]
@@ -89,10 +76,10 @@ class Reading:
 
         The clause must name a landmark: a second "turn left" is seldom the same step as the first.
         """
-        actions = self.example.actions
+        actions = self.reading.actions
         own = _clause(actions, actions[number].clause)
         repeated = any(_clause(actions, earlier) == own for earlier in range(actions[number].clause))
-        return repeated and any(landmark for _, landmark in own) and self.gains[number] > CLEAR_GAIN
+        return repeated and any(landmark for _, landmark in own) and self.reading.gains[number, 1] > CLEAR_GAIN
 
 
 def _clause(actions: Sequence[Action], number: int) -> list[tuple[str, str]]:

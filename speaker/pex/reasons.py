@@ -6,14 +6,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from detector import Detector
-from detector.judging import Reader
 from navcore.errors import InputError, naming
 from navcore.highlights import MAX_SUGGESTIONS
 from navcore.scenes import Scene
 from navcore.spans import DELETE, Span
 from navcore.tasks import Task
 from navmodels.progress import Progress, silent
-from speaker.pex.evidence import Reading
+from speaker.pex.evidence import Evidence
 from speaker.pex.model import LanguageModel
 from speaker.pex.question import Case, Question
 from speaker.pex.scoring import Scorer
@@ -68,22 +67,21 @@ def propose(
     """Every candidate, before ranking, with the text from which the language model judges its span."""
     if len(tasks) != len(spans):
         raise InputError(f"there are {len(tasks)} tasks but {len(spans)} lists of spans")
-    reader = Reader(scenes, detector.grounder)
     detector.grounder.prepare([task for task, own in zip(tasks, spans, strict=True) if own], scenes, progress)
     proposed = []
     for done, (task, own) in enumerate(zip(tasks, spans, strict=True), 1):
         with naming(f"task {task.instr_id}"):
-            proposed.append(list(_cases(task, own, reader, detector)) if own else [])
+            proposed.append(list(_cases(task, own, scenes, detector)) if own else [])
         progress("Wording reasons", done, len(tasks))
     return proposed
 
 
-def _cases(task: Task, spans: Sequence[Span], reader: Reader, detector: Detector) -> Iterator[list[Case]]:
-    def read(instruction: str) -> Reading:
-        return Reading.of(detector.checkpoint.network, reader.example(replace(task, instruction=instruction)))
+def _cases(task: Task, spans: Sequence[Span], scenes: Mapping[str, Scene], detector: Detector) -> Iterator[list[Case]]:
+    def read(instruction: str) -> Evidence:
+        return Evidence(detector.read(replace(task, instruction=instruction), scenes))
 
-    reading = read(task.instruction)
-    route = describe_route(reading)
+    evidence = read(task.instruction)
+    route, seen = describe_route(evidence), detector.refuted_by_pictures(evidence.reading)
     for span in spans:
         if not 0 <= span.start < span.end <= len(task.instruction):
             raise InputError(f"the span {span.start} to {span.end} is not within the instruction")
@@ -97,4 +95,4 @@ def _cases(task: Task, spans: Sequence[Span], reader: Reader, detector: Detector
         phrase = span.text(task.instruction)
         sentence = (re.split(r"[.!?]", before)[-1] + phrase + re.split(r"[.!?]", after)[0]).strip()
         text = f'{route}\nThe instruction says: {sentence}.\nThe phrase: "{phrase}"'
-        yield [Case(text, reason, WRONG) for reason in candidates(reading, shown, corrections)]
+        yield [Case(text, reason, WRONG) for reason in candidates(evidence, shown, corrections, seen)]

@@ -69,7 +69,7 @@ class Speaker(nn.Module):
         """The routes' steps, and the decoder's first state."""
         lengths = torch.tensor([len(route) for route in routes])
         geometry, sights = pad_sequence(list(routes), batch_first=True).float().tensor_split([GEOMETRY_SIZE], -1)
-        steps = self._thinned((self.geometry(geometry) + self.sights(sights)).relu())
+        steps = self._dropout((self.geometry(geometry) + self.sights(sights)).relu())
         packed, last = self.encoder(pack_padded_sequence(steps, lengths, batch_first=True, enforce_sorted=False))
         steps = steps + pad_packed_sequence(packed, batch_first=True)[0]
         barred = (torch.arange(steps.shape[1]) >= lengths[:, None, None]) * -1e4
@@ -78,14 +78,14 @@ class Speaker(nn.Module):
 
     def decode(self, routes: Encoded, state: Tensor, words: Tensor) -> tuple[Tensor, Tensor]:
         """The logits of what follows each of `words`, (routes, words, tokens), and the state after them."""
-        given, states = self._thinned(3 * self.embedding(words)), []
+        given, states = self._dropout(3 * self.embedding(words)), []
         for layer, (decoder, query) in enumerate(zip(self.decoders, self.queries, strict=True)):
             hidden, after = decoder(given, state[layer, None])
             hidden = hidden + given[..., : self.config.width] * (layer > 0)
             attention = (query(hidden) @ routes.steps.mT / 4 + routes.barred).softmax(-1)
             given = torch.cat([hidden, attention @ routes.steps], -1)
             states.append(after)
-        mixed = self._thinned(self.mix(given).tanh())
+        mixed = self._dropout(self.mix(given).tanh())
         named = (3 * self.copying(mixed) * attention) @ (routes.presence @ self.names).clamp(max=1)
         return nn.functional.linear(mixed, self.embedding.weight, self.bias) + named, torch.cat(states)
 
@@ -96,9 +96,9 @@ class Speaker(nn.Module):
         each = nn.functional.cross_entropy(logits.flatten(0, 1), targets.flatten(), ignore_index=PAD, reduction="none")
         return each.view(targets.shape).sum(1), (targets != PAD).sum(1)
 
-    def _thinned(self, values: Tensor) -> Tensor:
+    def _dropout(self, values: Tensor) -> Tensor:
         return nn.functional.dropout1d(values.mT, self.config.dropout, self.training).mT
 
 
 def load_speaker(folder: Path | str | None) -> Speaker:
-    return checkpoint.load(folder, "speaker", lambda config: Speaker(SpeakerConfig(**config)))
+    return checkpoint.load(folder, "speaker", lambda config, _: Speaker(SpeakerConfig(**config)))

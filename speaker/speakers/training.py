@@ -8,6 +8,7 @@ from torch import Tensor
 
 from navcore.scenes import Scene
 from navcore.tasks import Task, check_route
+from navmodels.checkpoints import check_writable
 from navmodels.grounding.grounder import Grounder
 from navmodels.language.landmarks import LANDMARKS
 from navmodels.progress import Progress, silent
@@ -15,9 +16,10 @@ from navmodels.routes import Route
 from speaker import checkpoint
 from speaker.sights import LabelsFirst
 from speaker.speakers.network import Speaker, SpeakerConfig
-from speaker.training import Schedule, fit, seeded, usable
+from speaker.training import Schedule, seeded, train, usable
 from speaker.vocabulary import Vocabulary, find_words
 
+UNFINISHED = "unfinished-speaker.safetensors"
 SCHEDULE = Schedule(steps=2_400, learning_rate=8e-3, weight_decay=0.05)
 
 
@@ -35,7 +37,7 @@ def train_speaker(
     """Train a speaker, and write it to the folder `out`."""
     schedule = replace(SCHEDULE, epochs=epochs, seed=seed)
     tasks = usable(tasks, scenes, left_out)
-    checkpoint.check_writable(out)
+    check_writable(out)
     vocabulary = Vocabulary.of(word[0] for task in tasks for word in find_words(task.instruction))
     with seeded(seed):
         speaker = Speaker(SpeakerConfig(vocabulary.tokens, LANDMARKS))
@@ -46,8 +48,9 @@ def train_speaker(
             surprise, words = speaker.surprise([routes[n] for n in batch], [texts[n] for n in batch])
             return surprise.sum() / words.sum()
 
-        record = fit(speaker, loss, [len(text) for text in texts], schedule, progress)
-    checkpoint.save(out, "speaker", speaker, speaker.config, record)
+        record = train(speaker, loss, tasks, [len(text) for text in texts], schedule, out / UNFINISHED, progress)
+    checkpoint.save(out, "speaker", speaker, speaker.config, record, {})
+    (out / UNFINISHED).unlink()
     return speaker
 
 

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from navcore.scenes import Labels, Sighting
 from navcore.spans import DELETE
 from navmodels.language.landmarks import family
 from navmodels.language.phrases import find_phrases
@@ -32,13 +33,53 @@ def test_a_wrong_direction_or_room_is_flagged_alone_and_corrected(flags, right, 
     assert flagged[wrong][0] == right
 
 
-def test_an_object_that_the_labels_lack_is_by_far_the_likeliest_error(default_detector, flat, through_flat):
-    """It need not pass the threshold: labels may have gaps."""
-    text = TRUE.replace("refrigerator", "piano")
+def test_an_object_is_flagged_where_the_labels_cover_a_room_that_is_no_place_for_it(flags):
+    flagged = flags(TRUE.replace("refrigerator", "piano"))
+    assert {words: suggestions[0] for words, suggestions in flagged.items()} == {"piano": "refrigerator"}
+
+
+@pytest.mark.parametrize(
+    "aside",
+    [
+        "You will see a barometer and a little gizmo.",
+        "Do not turn left or go up the stairs.",
+        "If you reach the garage, you have gone too far.",
+        "Amble on down the coridor, past the last whatsit.",
+        "Ignore the bathroom.",
+    ],
+)
+def test_words_that_nothing_speaks_against_are_not_flagged_and_leave_their_neighbours_alone(flags, aside):
+    text = TRUE.replace("Turn right", f"{aside} Turn right")
+    assert flags(text) == {}
+    assert list(flags(text.replace("Turn right", "Turn left"))) == ["Turn left"]
+
+
+def test_a_lone_preposition_or_ordinal_is_never_a_span(default_detector, flat, through_flat):
+    text = "Turn left past the piano and into the garage, past the piano, at the last door."
     (annotation,) = default_detector.annotate([through_flat(text)], {"flat": flat})
-    *_, second, first = sorted(annotation.spans, key=lambda span: span.probability)
-    assert (first.text(text), first.suggestions[0]) == ("piano", "refrigerator")
-    assert first.probability > 5 * second.probability
+    assert [span.text(text) for span in annotation.spans] == ["Turn left", "piano", "garage", "piano", "door"]
+
+
+def test_a_step_that_is_given_twice_is_flagged_the_second_time(default_detector, flat, through_flat):
+    text = "Exit the bedroom. Walk past the plant. Turn right. Walk past the plant. Stop by the stove."
+    (annotation,) = default_detector.annotate([through_flat(text)], {"flat": flat})
+    flagged = [span for span in annotation.spans if span.probability >= default_detector.threshold]
+    assert [span.start for span in flagged] == [text.rindex("Walk past"), text.rindex("plant")]
+
+
+def test_labels_with_bearings_refute_a_side(default_detector, flat, through_flat):
+    stove = Labels("kitchen", ("stove",), (Sighting("stove", 0.3, 0.0),))  # north of a route that goes east
+    scenes = {"flat": replace(flat, labels={**flat.labels, "e": stove})}
+    for side, expected in (("left", []), ("right", ["on your left"])):
+        text = f"Walk down the hallway and turn right into the kitchen. Pass the stove on your {side} and stop."
+        (annotation,) = default_detector.annotate([through_flat(text)], scenes)
+        assert [s.suggestions[0] for s in annotation.spans if s.probability >= default_detector.threshold] == expected
+
+
+def test_a_label_outside_the_lexicon_is_suggested(default_detector, flat, through_flat):
+    scenes = {"flat": replace(flat, labels={**flat.labels, "f": Labels("kitchen", ("centrifuge",))})}
+    (annotation,) = default_detector.annotate([through_flat(TRUE.replace("refrigerator", "piano"))], scenes)
+    assert "centrifuge" in annotation.spans[-1].suggestions
 
 
 def test_an_inserted_sentence_is_flagged_for_deletion(flags):
@@ -96,7 +137,7 @@ def test_one_bad_task_never_loses_the_batch(default_detector, flat, through_flat
     for message, annotation in zip(tasks, bad, strict=True):
         assert message in annotation.error
         assert annotation.spans == ()
-    assert len(good.spans) == 9
+    assert len(good.spans) == 8
 
 
 def test_a_scene_without_labels_or_pixels_is_judged_by_its_geometry(default_detector, flat, through_flat):

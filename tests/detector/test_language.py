@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from detector.claims import find_claims
 from detector.training.corruption import MIXTURE, Corrupter
 from navcore.formats.tasks import read_tasks
 from navcore.spans import DELETE
@@ -44,6 +45,29 @@ def test_words_that_only_look_like_turns_or_stairs_are_passed_over(text):
     assert [words for words, _ in found(text) if words != "stairs"] == []
 
 
+@pytest.mark.parametrize(
+    ("text", "claims"),
+    [
+        ("Pass the long white reception desk on ur right.", "colour white, object desk, side on ur right"),
+        ("Stop at the turquoise stand by a pair of skis.", "colour turquoise, object stand, object skis"),
+        ("Don't go up the stairs, but turn left.", "turn turn left"),
+        ("Pass the stairs going down, then go up the steps.", "object stairs, climb go up, object steps"),
+        ("Bear left of the black and white rug, then right.", "object rug, turn right"),
+        ("Take the left door down the halway.", "object door, room halway"),
+    ],
+)
+def test_an_instruction_is_read_as_the_claims_that_it_makes(text, claims):
+    made = [claim for claim in find_claims(text, find_actions(text)) if claim.kind != "step"]
+    assert ", ".join(f"{claim.kind} {text[claim.start : claim.end]}" for claim in made) == claims
+
+
+@given(texts)
+def test_claims_of_any_text_lie_inside_it_without_overlap(text):
+    claims = find_claims(text, find_actions(text))
+    assert all(0 <= claim.start < claim.end <= len(text) for claim in claims)
+    assert all(first.end <= second.start for first, second in pairwise(claims))
+
+
 def test_a_direction_is_joined_to_the_head_of_its_noun_phrase_and_a_side_to_the_landmark_before_it():
     actions = find_actions("Go past the bedroom door on your left and stop.")
     assert [(*action.meaning, action.clause) for action in actions] == [
@@ -73,6 +97,8 @@ def test_the_phrase_finder_recovers_nine_in_ten_of_the_spans_that_hear_labelled(
     [
         ("Take a sharp left", "turn:right", "Take a sharp right"),
         ("after turning left", "turn:straight", "going straight"),
+        ("Swing left", "turn:around", "Turn around"),
+        ("Swinging left", "turn:around", "Turning around"),
         ("Exit", "move:into", "Enter"),
         ("head past", "move:out", "head out of"),
         ("two couches", "bench", "benches"),

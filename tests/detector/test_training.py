@@ -1,14 +1,16 @@
 from dataclasses import replace
 
 import pytest
+import torch
 
 from detector import Detector
 from detector.evaluation import evaluate
-from detector.model.checkpoint import WEIGHTS_NAME
+from detector.model.checkpoint import FILE, Checkpoint
+from detector.model.migrations import COLUMNS
 from detector.training.config import TrainingConfig
 from detector.training.pipeline import train
 from navcore.errors import InputError
-from navmodels.files import read_tensors, write_tensors
+from navmodels.tensors import read_tensors, write_tensors
 
 QUICK = TrainingConfig(epochs=2)  # and two of the judge
 
@@ -38,7 +40,7 @@ def test_training_on_correct_instructions_alone_learns_to_find_errors_on_other_r
 @pytest.mark.parametrize("stage", ["Training the aligner", "Training the judge"])
 def test_an_interrupted_run_goes_on_from_its_last_epoch_to_the_same_weights(house, trained, tmp_path, stage):
     def interrupt(now, done, total):
-        if now == stage and done == total:
+        if now == stage and done == total - 1:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
@@ -53,9 +55,9 @@ def test_an_interrupted_run_goes_on_from_its_last_epoch_to_the_same_weights(hous
         QUICK,
         progress=lambda now, done, total: now == stage and steps.append(done / total),
     )
-    assert steps[0] > 0.5
+    assert steps[0] >= 0.5
     assert Detector.load(tmp_path).version == trained[1].version
-    assert [path.name for path in tmp_path.iterdir()] == [WEIGHTS_NAME]
+    assert [path.name for path in tmp_path.iterdir()] == [FILE.name]
 
 
 def test_another_seed_gives_other_weights_and_unusable_tasks_are_counted(house, trained, tmp_path):
@@ -80,18 +82,31 @@ def test_too_few_instructions_and_unusable_gold_are_refused_before_training(hous
     ("change", "message"),
     [
         ({"format": 99}, "has format 99"),
-        ({"vocabulary": "x"}, "another vocabulary"),
+        ({"kind": "speaker"}, "of the kind speaker"),
         ({"network": {"width": 8}}, "do not match"),
     ],
 )
 def test_a_checkpoint_from_another_version_is_refused_by_name(trained, tmp_path, change, message):
-    tensors, header = read_tensors(trained[0] / WEIGHTS_NAME)
-    write_tensors(tmp_path / WEIGHTS_NAME, tensors, header | change)
+    tensors, header = read_tensors(trained[0] / FILE.name)
+    write_tensors(tmp_path / FILE.name, tensors, header | change)
     with pytest.raises(InputError, match=message):
         Detector.load(tmp_path)
 
 
 def test_a_truncated_checkpoint_is_refused(trained, tmp_path):
-    (tmp_path / WEIGHTS_NAME).write_bytes((trained[0] / WEIGHTS_NAME).read_bytes()[:-100])
+    (tmp_path / FILE.name).write_bytes((trained[0] / FILE.name).read_bytes()[:-100])
     with pytest.raises(InputError, match="not a whole detector checkpoint"):
         Detector.load(tmp_path)
+
+
+def test_a_checkpoint_with_another_lexicon_is_brought_into_line_with_todays(trained, tmp_path):
+    tensors, header = read_tensors(trained[0] / FILE.name)
+    stored = header["landmarks"][:0:-1]  # in reverse, and without the first
+    for name, axis in {**COLUMNS, "mentions.counts": 1}.items():
+        order = [*range(len(stored), 0, -1), *range(len(stored) + 1, tensors[name].shape[axis])]
+        tensors[name] = tensors[name].index_select(axis, torch.tensor(order))
+    write_tensors(tmp_path / FILE.name, tensors, header | {"landmarks": stored})
+    then, now = trained[1], Checkpoint.load(tmp_path)
+    assert torch.equal(now.network.aligner.name.weight[1:], then.network.aligner.name.weight[1:])
+    assert torch.equal(now.network.aligner.name.weight[0], then.network.aligner.name.weight[len(stored) + 1])
+    assert (now.mentions.counts[:, 1:] == then.mentions.counts[:, 1:]).all() and not now.mentions.counts[:, 0].any()

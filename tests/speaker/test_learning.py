@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from detector.model.checkpoint import DEFAULT_FOLDER as DETECTOR_FOLDER
 from navcore.errors import InputError
-from navmodels.files import read_tensors, write_tensors
 from navmodels.language.landmarks import LANDMARKS
+from navmodels.tensors import read_tensors, write_tensors
 from speaker.api import follow, speak, train_listeners, train_speaker
 from speaker.checkpoint import DEFAULT_FOLDER
 from speaker.listeners.architectures import ARCHITECTURES, load_listeners

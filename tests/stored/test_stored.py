@@ -6,14 +6,17 @@ import json
 import sqlite3
 import tarfile
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from benchmarks.crowd import Wanderer
 from detector import Detector
+from detector.calibration import UNOPPOSED
 from navcore.formats.scenes import SceneFolder
 from navcore.formats.tasks import read_tasks
+from navmodels.language.phrases import find_phrases
 from speaker.api import rerank, speak
 from tests.support.commands import Site, run
 from tests.support.factories import ANSWERS
@@ -82,7 +85,12 @@ def test_the_study_file_makes_the_study_that_it_did(release, home, tmp_path):
 def test_the_checkpoints_give_what_they_did(release):
     tasks, scenes, model = read_tasks(release / "tasks.json"), SceneFolder(release / "house"), release / "model"
     then = json.loads((model / "outputs.json").read_text())
-    spans = [span for annotation in Detector.load(model).annotate(tasks, scenes) for span in annotation.spans]
-    assert [span.probability for span in spans] == pytest.approx(then["probabilities"], abs=1e-3)
+    # Format 1 scored every phrase. Each keeps its probability, scaled down where nothing now speaks against it.
+    phrases = [[(p.start, p.end) for p in find_phrases(task.instruction) if not p.is_cue] for task in tasks]
+    asked, detector = [replace(task, spans=own) for task, own in zip(tasks, phrases, strict=True)], Detector.load(model)
+    scales = [1 if v.objection else UNOPPOSED for judged in detector.judge(asked, scenes) for v in judged.verdicts]
+    spans = [span for annotation in detector.annotate(asked, scenes) for span in annotation.spans]
+    unscaled = [span.probability / scale for span, scale in zip(spans, scales, strict=True)]
+    assert unscaled == pytest.approx(then["probabilities"], abs=1e-3)
     assert [ranked.score for ranked in rerank(tasks, scenes, model=model)] == pytest.approx(then["scores"], abs=0.05)
     assert speak(tasks, scenes, model=model, candidates=1)[0].instruction == then["spoken"]

@@ -3,7 +3,7 @@
 import json
 import math
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -27,7 +27,14 @@ def read_objects(folder: Path) -> list[Placed]:
     return [Placed(**entry) for entry in json.loads((folder / "objects.json").read_text(encoding="utf-8"))]
 
 
-def house_tasks(scene: Scene, objects: Sequence[Placed], routes: int, each: int, rng: random.Random) -> Iterator[Task]:
+def house_tasks(
+    scene: Scene,
+    objects: Sequence[Placed],
+    routes: int,
+    each: int,
+    rng: random.Random,
+    write: Callable[[Route, Sequence[Placed], random.Random], str] = describe,
+) -> Iterator[Task]:
     """`each` instructions for each of `routes` shortest paths."""
     paths = (scene.shortest_path(*rng.sample(scene.viewpoints, 2)) for _ in range(100 * routes))
     for number, path in enumerate(islice((path for path in paths if len(path) in VIEWPOINTS), routes), 1):
@@ -36,9 +43,7 @@ def house_tasks(scene: Scene, objects: Sequence[Placed], routes: int, each: int,
             route = Route(scene, route.steps, (route.leaving[0] + rng.gauss(0, 0.3)) % math.tau)
         path_id = f"{scene.name}-{number}"
         for copy in range(each):
-            yield Task(
-                f"{path_id}_{copy}", path_id, scene.name, tuple(path), route.heading, describe(route, objects, rng)
-            )
+            yield Task(f"{path_id}_{copy}", path_id, scene.name, tuple(path), route.heading, write(route, objects, rng))
 
 
 def planted_tasks(scene: Scene, objects: Sequence[Placed], count: int, seed: int = 0) -> list[Task]:

@@ -26,6 +26,7 @@ from navmodels.language.surroundings import Placed
 from navmodels.progress import Progress
 from tools.houses.folder import write_seeded_house
 from tools.training.corpus import house_tasks, read_objects
+from tools.training.speech import jitter, speak_naturally
 
 FIRST_SEED = 1_000  # houses for evaluation take seeds below this or above 9,000
 # Stand-ins for things that the lexicon lacks, so that the network learns to trust the grounding of unknown words.
@@ -127,6 +128,14 @@ def thin_labels(scene: Scene, rng: random.Random) -> None:
     }
 
 
+def _mislabel(scene: Scene, rng: random.Random) -> None:
+    """Give a few viewpoints the room of another, as labels that a model predicted do."""
+    rooms = [labels.room for labels in scene.labels.values()]
+    scene.labels = {
+        v: replace(at, room=rng.choice(rooms)) if rng.random() < 0.08 else at for v, at in scene.labels.items()
+    }
+
+
 def _sparsely_furnished(scene: Scene, objects: Sequence[Placed], rng: random.Random) -> list[Placed]:
     """A lab may label only a few objects, which are then the ones that its instructions name."""
     share = rng.uniform(0.15, 1)
@@ -138,20 +147,22 @@ def _sparsely_furnished(scene: Scene, objects: Sequence[Placed], rng: random.Ran
 
 
 def simulated_corpus(houses: int, progress: Progress) -> tuple[list[Task], dict[str, Scene], SimulatedGrounder]:
-    """Three houses in four are seen as if through CLIP, and the fourth through labels or not at all."""
+    """Half of the houses are seen as if through CLIP, and the others through labels or not at all."""
     rng, grounder, tasks, scenes = random.Random(0), SimulatedGrounder(), list[Task](), {}
     with tempfile.TemporaryDirectory() as scratch:
         for number in range(houses):
             folder = Path(scratch) / f"house{FIRST_SEED + number}"
             write_seeded_house(FIRST_SEED + number, folder)
-            scene = scenes[folder.name] = SceneFolder(folder)[folder.name]
+            scene = SceneFolder(folder)[folder.name]
             objects = disguise(scene, read_objects(folder), rng.choice((0, 0.15, 0.5)), rng)
             if number % 8 == 0:
                 objects = _sparsely_furnished(scene, objects, rng)
-            tasks += house_tasks(scene, objects, 40, 2, rng)
-            if number % 4:
+            tasks += house_tasks(scene, objects, 50, 2, rng, speak_naturally)
+            if number % 2:
                 grounder.add(scene, objects, number)
             elif number % 8:
                 thin_labels(scene, rng)
+                _mislabel(scene, rng)
+            scenes[folder.name] = jitter(scene, number) if number % 5 else scene
             progress("Planning houses", number + 1, houses)
     return tasks, scenes, grounder

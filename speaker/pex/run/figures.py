@@ -6,22 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-RESAMPLES = 2000
+from navcore.bootstrap import draws, estimate
+from navcore.classification import macro_f1
+
 STRICT = 2  # the paper's second cut-off
 EDGES = (-2, -1, -0.5, 0, 0.5, 1, 2)  # of the histogram; each bin includes its upper edge
-
-
-def draws(count: int, seed: int = 0) -> NDArray[np.int64]:
-    """(1 + RESAMPLES, count) indices. The first row is the sample itself."""
-    return np.vstack([np.arange(count), np.random.default_rng(seed).integers(count, size=(RESAMPLES, count))])
-
-
-def estimate(values: NDArray) -> dict[str, float] | None:
-    """From a statistic of each row of `draws`. None where the sample itself leaves it undefined."""
-    if not np.isfinite(values[0]):
-        return None
-    low, high = np.percentile(values[np.isfinite(values)], [2.5, 97.5])
-    return {"mean": float(values[0]), "low": float(low), "high": float(high)}
 
 
 def consistency(original: NDArray, optimised: NDArray) -> dict[str, Any]:
@@ -42,13 +31,6 @@ def consistency(original: NDArray, optimised: NDArray) -> dict[str, Any]:
     with np.errstate(divide="ignore", invalid="ignore"):
         reduction = estimate(1 - mean(optimised <= 0) / mean(original <= 0))
     return {"original": summary(original), "optimised": summary(optimised), "reduction": reduction}
-
-
-def macro_f1(truth: NDArray[np.bool_], guesses: NDArray[np.bool_]) -> NDArray:
-    """Over the last axis. A label that neither side uses is left out."""
-    both = np.stack([(truth & guesses).sum(-1), (~truth & ~guesses).sum(-1)])
-    counted = 2 * both + (truth != guesses).sum(-1)
-    return (2 * both / counted.clip(1)).sum(0) / (counted > 0).sum(0)
 
 
 def simulatability(teacher: Sequence[bool], students: dict[str, list[list[bool]]]) -> dict[str, Any]:

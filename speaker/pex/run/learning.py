@@ -12,7 +12,7 @@ from navcore.errors import InputError
 from speaker.pex.likelihood import Continuation, log_likelihoods
 from speaker.pex.model import LanguageModel
 from speaker.pex.run.folder import Row, Run
-from speaker.pex.training import Item, Schedule, adapted, dpo_loss, fit
+from speaker.pex.training import Item, Schedule, adapted, dpo_loss, fine_tune
 
 TASK_BATCH = 8  # texts
 DPO_BATCH = 4  # texts, each with all of its pairs
@@ -91,6 +91,6 @@ def _train(
     stage = "Learning the task" if step == "finetune" else "Training with DPO"
     checkpoint = run.folder / step / "checkpoint.safetensors"
     with adapted(model, run.settings.rank, schedule.seed) as adapter:
-        fit(model, items, losses, schedule, partial(run.progress, stage), checkpoint)
+        fine_tune(model, items, losses, schedule, partial(run.progress, stage), checkpoint)
         adapter.save_pretrained(run.folder / step / "adapter", save_embedding_layers=False)
     checkpoint.unlink(missing_ok=True)

@@ -10,7 +10,7 @@ from speaker.pex.likelihood import Continuation
 from speaker.pex.run.explaining import explain
 from speaker.pex.run.folder import Row, Run
 from speaker.pex.run.learning import imitation_losses
-from speaker.pex.training import Schedule, adapted, fit
+from speaker.pex.training import Schedule, adapted, fine_tune
 
 KINDS = ("labels", "original", "optimised")
 STUDENT_BATCH = 2
@@ -43,7 +43,7 @@ def simulate(run: Run) -> None:
         (row,) = rows
         schedule = Schedule(settings.student_epochs, STUDENT_BATCH, settings.student_rate, settings.seed + row["seed"])
         with adapted(model, settings.rank, schedule.seed):
-            fit(model, [taught(example, row["kind"]) for example in lessons[row["seed"]]], losses, schedule)
+            fine_tune(model, [taught(example, row["kind"]) for example in lessons[row["seed"]]], losses, schedule)
             return [row | {"predictions": student.predict([text["text"] for text in run.held_out])}]
 
     students = [{"seed": seed, "kind": kind} for seed in range(settings.students) for kind in KINDS]

@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from speaker.pex.run.figures import consistency, macro_f1, simulatability
+from navcore.classification import macro_f1
+from speaker.pex.run.figures import consistency, simulatability
 
 
 def test_the_fall_in_inconsistency_is_relative_and_its_interval_allows_for_texts():

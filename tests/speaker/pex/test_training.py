@@ -6,10 +6,10 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from speaker.pex import training
+from navmodels import training
 from speaker.pex.likelihood import Continuation, log_likelihoods
 from speaker.pex.run.learning import imitation_losses, pair_up
-from speaker.pex.training import Schedule, adapted, dpo_loss, fit
+from speaker.pex.training import Schedule, adapted, dpo_loss, fine_tune
 
 ITEMS = [Continuation((100, 200 + number), (300 + number,)) for number in range(4)]
 
@@ -37,7 +37,7 @@ def test_an_explanation_that_names_a_label_is_never_preferred():
 def test_interrupted_training_ends_where_unbroken_training_does_and_leaves_the_base(shallow, tmp_path, monkeypatch):
     def trained(on_step, checkpoint=None):
         with adapted(shallow, 2, seed=0):
-            fit(shallow, ITEMS, partial(imitation_losses, shallow), Schedule(2, 2, 1e-2, 0), on_step, checkpoint)
+            fine_tune(shallow, ITEMS, partial(imitation_losses, shallow), Schedule(2, 2, 1e-2, 0), on_step, checkpoint)
             return log_likelihoods(shallow, ITEMS).detach()
 
     def interrupt(done, total):

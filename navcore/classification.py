@@ -12,8 +12,11 @@ def f1(truth: NDArray, flagged: NDArray) -> float:
     return share(2 * (truth & flagged).sum(), truth.sum() + flagged.sum())
 
 
-def macro_f1(truth: NDArray, flagged: NDArray) -> float:
-    return (f1(truth, flagged) + f1(~truth, ~flagged)) / 2
+def macro_f1(truth: NDArray, flagged: NDArray) -> NDArray:
+    """Over the last axis. A class that neither side uses is left out, as scikit-learn leaves it."""
+    both = np.stack([(truth & flagged).sum(-1), (~truth & ~flagged).sum(-1)])
+    counted = 2 * both + (truth != flagged).sum(-1)
+    return (2 * both / counted.clip(1)).sum(0) / (counted > 0).sum(0)
 
 
 def auc(truth: NDArray, scores: NDArray) -> float:
