@@ -7,7 +7,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("navstudy", "0010_reviews"),
+        ("navstudy", "0011_ledger"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
