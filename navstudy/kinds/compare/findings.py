@@ -27,7 +27,7 @@ INTERVALS = "Intervals are 95%, and allow for both participants and routes."
 
 def win_measure(question: Question) -> Measure:
     about = f"“{question.text}” How often the source was chosen over another, with “neither” as half."
-    return Measure(f"win_{question.id}", f"Wins: {question.id}", about, "%", 1, high=1, group="Win rates")
+    return Measure(f"win_{question.id}", f"Win rate ({question.id})", about, "%", 1, high=1, group="Win rates")
 
 
 def findings(config: StudyConfig, observed: Observations) -> Findings:

@@ -25,7 +25,7 @@ from navstudy.statistics.tables import Cell, Table, mean_cell
 
 GROUP = "Marks"
 MEASURES = [
-    Measure("marked", "Found wrong", "Instructions in which anything was marked.", "%", 1, high=1, group=GROUP),
+    Measure("marked", "Share found wrong", "Instructions in which anything was marked.", "%", 1, high=1, group=GROUP),
     Measure("marks", "Marks", "Stretches of words marked in an instruction.", group=GROUP),
     Measure("recall", "Recall", "Gold errors that a mark touches, where tasks have them.", "%", 1, high=1, group=GROUP),
     Measure("precision", "Precision", "Marks that touch a gold error, in labelled tasks.", "%", 1, high=1, group=GROUP),
@@ -56,7 +56,7 @@ def _gold_rows(trials: QuerySet[Trial]) -> Iterator[Row]:
     for ballot in ballots_of(trials):
         task = ballot.stimulus.task
         decided = "none" if ballot.gold is None else "vote" if ballot.settled is None else "researcher"
-        row = {"condition": ballot.stimulus.condition.name, "instr_id": task.instr_id}
+        row: Row = {"condition": ballot.stimulus.condition.name, "instr_id": task.instr_id}
         row |= {"people": len(ballot.answers), "decided_by": decided}
         for span in ballot.gold or []:
             corrections = " | ".join(words or "(delete)" for words in span.suggestions)
@@ -163,7 +163,7 @@ class Marking(GuidedKind):
         for stimulus, marked in answers.items():
             words = range(len(observed.stimuli[stimulus]["content"]["words"]))
             by_word.append(np.array([[word in one for word in words] for one in marked], dtype=bool))
-            by_instruction.append(by_word[-1].any(axis=1, keepdims=True))
+            by_instruction.append(np.array([[bool(one)] for one in marked]))
         alphas = {"words": krippendorff_alpha(by_word), "instructions": krippendorff_alpha(by_instruction)}
         titles = {"words": "Which words are wrong", "instructions": "Whether anything is wrong"}
         table = Table(

@@ -54,6 +54,7 @@ class Write(GuidedKind):
     )
     defaults = {"consent": CONSENT, "debrief": DEBRIEF, "conditions": [{"name": "writing"}], "questions": []}
     page = Page("writings", "Instructions")
+    fixed = GuidedKind.fixed | {"design"}
     shows_text = False
     describes_routes = True
     success = "instruction that led most of its followers to the goal"

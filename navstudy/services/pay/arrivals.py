@@ -3,6 +3,7 @@
 import threading
 import time
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from navcore.errors import InputError
@@ -33,16 +34,16 @@ def may_join(study: Study, entry: Entry) -> bool:
     return _is_refilled(study) and (_has_place(study, entry) is not False or enrolment.has_room(study))
 
 
-def admit(study: Study, token: str, entry: Entry) -> Participant:
+def admit(study: Study, token: str, entry: Entry, other_tokens: Collection[str] = ()) -> Participant:
     try:
-        return enrolment.join(study, token, entry)
+        return enrolment.join(study, token, entry, other_tokens=other_tokens)
     except enrolment.NoRoom:
         if not _is_refilled(study):
             raise
     # If Prolific has just told us who left, their slot is free. If it cannot, we guess that the quietest has left.
     has_place = _has_place(study, entry)
     when_full = {True: enrolment.WhenFull.EXTRA, None: enrolment.WhenFull.REPLACE, False: enrolment.WhenFull.REFUSE}
-    return enrolment.join(study, token, entry, when_full[has_place])
+    return enrolment.join(study, token, entry, when_full[has_place], other_tokens)
 
 
 def _is_refilled(study: Study) -> bool:

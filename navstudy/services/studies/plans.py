@@ -1,13 +1,15 @@
 """From a slot of the design to a participant's trials."""
 
+import random
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from navstudy.models import Participant, Stimulus, Study, Trial
-from navstudy.services.studies.assignment import Design
+from navstudy.services.studies.assignment import Cell, Design
 
 Role = Stimulus.Role
+Route = tuple[str, ...]  # the scene's name, and then the viewpoints
 
 
 @dataclass(frozen=True)
@@ -16,9 +18,27 @@ class Plan:
     conditions: dict[int, int]  # the ids of those that are ready, by number
     routes: dict[tuple[int, int], list[int]]  # stimulus ids by (condition, route)
     others: dict[tuple[int, str], list[int]]  # stimulus ids by (condition, role)
+    route_of: dict[int, Route]  # by stimulus id
 
     def can_fill(self, slot: int) -> bool:
         return self.conditions.keys() >= set(self.design.conditions_of(slot))
+
+    def new_routes(self, known: frozenset[Route]) -> list[int]:
+        return sorted({route for (_, route), ids in self.routes.items() if self.route_of[ids[0]] not in known})
+
+    def cells(self, slot: int, known: frozenset[Route]) -> list[Cell]:
+        """The slot's cells, with each route that the person already knows swapped for one that they do not."""
+        cells = self.design.cells(slot)
+        if not known:
+            return cells
+        new = set(self.new_routes(known))
+        spare = sorted(new - {cell.route for cell in cells})
+        random.Random(f"{self.design.seed} spare {slot}").shuffle(spare)
+        return [cell if cell.route in new else replace(cell, route=spare.pop()) for cell in cells]
+
+    def extras(self, condition: int, role: str, known: frozenset[Route]) -> list[int]:
+        """The practice or check stimuli, less any whose route the person already knows."""
+        return [pk for pk in self.others.get((condition, role), []) if self.route_of[pk] not in known]
 
 
 def plan_of(study: Study) -> Plan:
@@ -30,31 +50,35 @@ def _plan(study: Study, ready: tuple[tuple[int, int], ...]) -> Plan:
     """A ready condition never changes, and editing a draft replaces its conditions, so their ids key the cache."""
     by_route: dict[tuple, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     others: dict[tuple[int, str], list[int]] = defaultdict(list)
+    route_of: dict[int, Route] = {}
     stimuli = Stimulus.objects.filter(condition_id__in=dict(ready).values())
     for pk, condition, role, scene, path in stimuli.values_list(
         "id", "condition__number", "role", "task__scene__name", "task__path"
     ):
-        (by_route[scene, *path][condition] if role == Role.ROUTE else others[condition, role]).append(pk)
+        route_of[pk] = (scene, *path)
+        (by_route[route_of[pk]][condition] if role == Role.ROUTE else others[condition, role]).append(pk)
     routes = {(c, n): ids for n, route in enumerate(sorted(by_route)) for c, ids in by_route[route].items()}
     config = study.config
     design = Design(
         len(by_route), len(config.conditions), config.routes_per_participant, config.design == "within", config.seed
     )
-    return Plan(design, dict(ready), routes, dict(others))
+    return Plan(design, dict(ready), routes, dict(others), route_of)
 
 
-def create_trials(participant: Participant, plan: Plan, slot: int, only: int | None = None) -> None:
+def create_trials(
+    participant: Participant, plan: Plan, slot: int, only: int | None = None, known: frozenset[Route] = frozenset()
+) -> None:
     """`only` puts every trial in one condition, for a preview."""
-    cells = plan.design.cells(slot)
+    cells = plan.cells(slot, known)
     conditions = [cell.condition if only is None else only for cell in cells]
     choices = [plan.routes[condition, cell.route] for cell, condition in zip(cells, conditions, strict=True)]
     # Routes start at different instructions, or one person would follow all the first ones and nothing else.
     stimuli = [ids[(cell.lap + cell.route) % len(ids)] for cell, ids in zip(cells, choices, strict=True)]
     block, count = slot // plan.design.conditions, participant.study.config.checks_per_participant
     for n, position in reversed(list(enumerate(plan.design.check_positions(slot, count)))):
-        if checks := plan.others.get((conditions[position - 1], Role.CHECK)):
+        if checks := plan.extras(conditions[position - 1], Role.CHECK, known):
             stimuli.insert(position, checks[(block * count + n) % len(checks)])
-    practice = plan.others.get((conditions[0], Role.PRACTICE), [])
+    practice = plan.extras(conditions[0], Role.PRACTICE, known)
     attempts = [
         practice[n % len(practice)] for n in range(participant.study.config.practice_attempts if practice else 0)
     ]

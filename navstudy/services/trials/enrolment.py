@@ -1,5 +1,6 @@
 """Joining and leaving a study."""
 
+from collections.abc import Collection
 from dataclasses import asdict
 from datetime import timedelta
 from enum import Enum, auto
@@ -15,7 +16,8 @@ from navstudy.models import Condition, Event, Participant, Study
 from navstudy.models.participants import GONE, new_token
 from navstudy.recruitment import ANONYMOUS, Entry, platform_of
 from navstudy.services.studies.lifecycle import locked
-from navstudy.services.studies.plans import Plan, create_trials, plan_of
+from navstudy.services.studies.plans import Plan, Route, create_trials, plan_of
+from navstudy.services.trials.described import known_routes
 
 Status = Participant.Status
 
@@ -37,8 +39,17 @@ class WhenFull(Enum):
 
 
 @transaction.atomic
-def join(study: Study, token: str, entry: Entry = ANONYMOUS, when_full: WhenFull = WhenFull.REFUSE) -> Participant:
-    """Give a consenting person the first free slot. Someone who has joined before gets their own record back."""
+def join(
+    study: Study,
+    token: str,
+    entry: Entry = ANONYMOUS,
+    when_full: WhenFull = WhenFull.REFUSE,
+    other_tokens: Collection[str] = (),
+) -> Participant:
+    """Give a consenting person the first free slot. Someone who has joined before gets their own record back.
+
+    `other_tokens` are those that their browser holds for other studies.
+    """
     study = locked(study)  # joins queue here, so two cannot take one slot
     if known := returning(study, token, entry):
         return known
@@ -46,21 +57,21 @@ def join(study: Study, token: str, entry: Entry = ANONYMOUS, when_full: WhenFull
         token = new_token()
     if study.status != Study.Status.OPEN:
         raise NoRoom
-    plan = plan_of(study)
+    plan, described = plan_of(study), known_routes(study, entry.external_id, other_tokens)
     # Someone past the time limit loses their slot only to a newcomer, and may still finish as an extra.
     while (slot := _first_open_slot(study, plan)) is not None:
         # Updating only an active holder settles the race with their finishing: if they won, look again.
         holder = study.participants.filter(slot=slot, holds_slot=True)
         if holder.filter(status=Status.ACTIVE).update(holds_slot=False) or not holder.exists():
-            return enrol(study, plan, slot, token=token, holds_slot=True, **asdict(entry))
+            return enrol(study, plan, slot, described, token=token, holds_slot=True, **asdict(entry))
     if when_full == WhenFull.REFUSE or not _can_start(plan):
         raise NoRoom
     if when_full == WhenFull.REPLACE and (slot := _take_quietest_slot(study)) is not None:
-        return enrol(study, plan, slot, token=token, holds_slot=True, **asdict(entry))
+        return enrol(study, plan, slot, described, token=token, holds_slot=True, **asdict(entry))
     # Extras go on down the list of slots, so they are balanced among themselves and ready if the quota is raised.
     last = study.participants.filter(kind=Participant.Kind.PERSON).aggregate(last=Max("slot"))["last"]
     slot = next(filter(plan.can_fill, count(max(study.config.quota or 0, (last or 0) + 1))))
-    return enrol(study, plan, slot, token=token, **asdict(entry))
+    return enrol(study, plan, slot, described, token=token, **asdict(entry))
 
 
 def _take_quietest_slot(study: Study) -> int | None:
@@ -103,10 +114,10 @@ def has_room(study: Study) -> bool:
     return study.status == Study.Status.OPEN and _first_open_slot(study, plan_of(study)) is not None
 
 
-def enrol(study: Study, plan: Plan, slot: int, **fields: object) -> Participant:
+def enrol(study: Study, plan: Plan, slot: int, known: frozenset[Route] = frozenset(), **fields: object) -> Participant:
     condition = None if plan.design.within else plan.conditions[plan.design.row(slot)]
     participant = Participant.objects.create(study=study, slot=slot, condition_id=condition, **fields)
-    create_trials(participant, plan, slot)
+    create_trials(participant, plan, slot, known=known)
     return participant
 
 

@@ -13,6 +13,11 @@ def token_in(request: HttpRequest, study: Study) -> str:
     return request.get_signed_cookie(f"study_{study.id}", "") or ""
 
 
+def other_tokens(request: HttpRequest, study: Study) -> list[str]:
+    names = [name for name in request.COOKIES if name.startswith("study_") and name != f"study_{study.id}"]
+    return [token for name in names if (token := request.get_signed_cookie(name, ""))]
+
+
 def with_token(response: HttpResponse, study: Study, token: str) -> HttpResponse:
     secure = settings.SESSION_COOKIE_SECURE
     response.set_signed_cookie(

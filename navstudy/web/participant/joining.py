@@ -17,9 +17,10 @@ from navstudy.services.languages.activation import in_language
 from navstudy.services.pay import arrivals
 from navstudy.services.trials import enrolment
 from navstudy.services.trials.arrivals import count_arrival
+from navstudy.services.trials.described import KnowsTheRoutes, known_routes
 from navstudy.web.limits import ARRIVALS, JOINS, address, too_many
 from navstudy.web.links import study_url
-from navstudy.web.participant.cookies import token_in, with_token
+from navstudy.web.participant.cookies import other_tokens, token_in, with_token
 from navstudy.web.participant.exits import exit_page
 from navstudy.web.participant.language import participant_page
 
@@ -56,6 +57,8 @@ def _join(request: HttpRequest, study: Study) -> HttpResponse:
         return _turn_away(request, study, "unavailable", ANONYMOUS)
     except enrolment.AlreadyJoined:
         return exit_page(request, study, "already_joined", entry=entry)
+    except KnowsTheRoutes:
+        return exit_page(request, study, "knows_routes", entry=entry)
     except enrolment.NoRoom:
         return exit_page(request, study, "full" if study.status == Study.Status.OPEN else study.status, entry=entry)
 
@@ -92,12 +95,13 @@ def _admit(request: HttpRequest, study: Study, entry: Entry) -> HttpResponse:
         return redirect("walk", known.token)
     if request.method == "POST":
         return (
-            redirect("walk", arrivals.admit(study, token, entry).token)
+            redirect("walk", arrivals.admit(study, token, entry, other_tokens(request, study)).token)
             if token
             else redirect("incompatible", study.slug)
         )
     if not arrivals.may_join(study, entry):
         raise enrolment.NoRoom
+    known_routes(study, entry.external_id, other_tokens(request, study))  # so nobody reads the consent in vain
     if request.method == "GET" and not token and not ARRIVALS.take(address(request)):
         count_arrival(study)
     query = f"?{request.GET.urlencode()}" if request.GET else ""  # the exits must know whom the link names

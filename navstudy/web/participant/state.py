@@ -56,7 +56,7 @@ def _trial_state(trial: Trial, trials: list[Trial]) -> dict[str, Any]:
         "type": "trial",
         "number": trial.number,
         "routes": sum(other.number > 0 for other in trials),
-        "hasPractice": bool(stage.config.practice),
+        "hasPractice": trials[0].number <= 0,
         "attempt": trial.number + stage.config.practice_attempts if trial.number <= 0 else None,
         "language": stage.task.language,
         "questions": [told_question(question) for question in stage.questions],

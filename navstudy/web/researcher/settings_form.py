@@ -9,9 +9,14 @@ from navstudy.models.sections import Section
 
 def settings_form(model: type[Section], lines: type[forms.Field]) -> type[forms.Form]:
     """The model checks the values, so the fields only gather them. `lines` is the field for a list."""
-    by_type = {int: forms.IntegerField, float: forms.FloatField, bool: forms.BooleanField, str: forms.CharField}
+    by_type: dict[object, type[forms.Field]] = {
+        int: forms.IntegerField,
+        float: forms.FloatField,
+        bool: forms.BooleanField,
+        str: forms.CharField,
+    }
     fields = {
-        name: (lines if get_origin(field.annotation) is list else by_type[field.annotation or str])(
+        name: (lines if get_origin(field.annotation) is list else by_type[field.annotation])(
             required=False, label=field.title, help_text=field.description or ""
         )
         for name, field in model.model_fields.items()

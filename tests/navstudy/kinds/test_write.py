@@ -7,8 +7,21 @@ from navstudy.services.export import Selection
 from navstudy.services.studies import lifecycle, written
 from navstudy.services.trials.exclusions import exclude
 from navstudy.services.trials.quality import flags_of
+from navstudy.services.trials.recording import claim_tab
 from navstudy.web.participant.state import current_state
-from tests.support.factories import ROUTES, current_trial, join, make_researcher, play, send
+from tests.support.factories import (
+    PRACTICE,
+    ROUTES,
+    TAB,
+    current_trial,
+    join,
+    make_researcher,
+    make_study,
+    make_tasks,
+    play,
+    send,
+    unique,
+)
 from tests.support.kinds import SUBMIT, WRITTEN, edit, hand_in, kind_study, steps
 
 pytestmark = pytest.mark.usefixtures("db")
@@ -102,3 +115,31 @@ def test_accepted_instructions_become_a_study_whose_followers_decide_the_writers
     assert client.post(page, {"action": "study"}).url != address
     assert [each.tasks.count() for each in TaskSet.objects.filter(owner=owner).order_by("id")] == [2, 3]
     assert client_for(make_researcher()).get(page).status_code == 404
+
+
+def routes_of(person):
+    return {tuple(trial.stimulus.task.path) for trial in person.trials.all()}
+
+
+def test_nobody_follows_a_route_that_they_described():
+    name = unique("writer")
+    writer = join(kind_study("write", vetted=True, routes_per_participant=3, seed=1), name)
+    write_all(writer)
+    for seed in range(4):
+        follower = join(make_study(routes_per_participant=3, seed=seed, practice=make_tasks(PRACTICE)), name)
+        assert len(routes_of(follower)) == 3
+        assert not routes_of(follower) & routes_of(writer)
+
+
+def test_a_writer_who_is_known_only_by_their_browser_is_turned_away_if_too_few_routes_are_left(client_for):
+    writing, following = kind_study("write", routes_per_participant=3), make_study(routes_per_participant=4)
+    browser = client_for()
+    assert "I agree" in browser.get(f"/s/{following.slug}/").text  # left open in another tab
+    browser.get(f"/s/{writing.slug}/")
+    browser.post(f"/s/{writing.slug}/", follow=True)
+    claim_tab(writing.participants.get().id, TAB)
+    write_all(writing.participants.get())
+    for reply in (browser.get(f"/s/{following.slug}/"), browser.post(f"/s/{following.slug}/", follow=True)):
+        assert "You already know these routes" in reply.text
+    assert not following.participants.exists()
+    assert "I agree" in client_for().get(f"/s/{following.slug}/").text
