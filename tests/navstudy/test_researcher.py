@@ -1,7 +1,9 @@
+import io
 import json
 import re
 import shutil
 import tomllib
+import zipfile
 from datetime import timedelta
 
 import pytest
@@ -142,7 +144,10 @@ def test_a_dry_run_fills_every_cell_takes_no_slot_and_is_marked_wherever_it_appe
     assert simulated.trials().counted().count() == len(set(simulated.trials().counted().values_list("stimulus"))) == 12
     assert (Selection(study).trials().count(), snapshot(study)["tally"].joined, join(study).slot) == (0, 0, 0)
     for name, chunks in export_files(simulated):
-        assert name in ("stimuli.jsonl", "decisions.jsonl") or "simulated" in b"".join(chunks).decode().lower()
+        content = b"".join(chunks)
+        if name == "results.xlsx":
+            content = zipfile.ZipFile(io.BytesIO(content)).read("xl/worksheets/sheet1.xml")
+        assert name in ("stimuli.jsonl", "decisions.jsonl") or "simulated" in content.decode().lower()
 
 
 def test_an_exclusion_frees_the_slot_is_logged_and_can_be_undone(owner):

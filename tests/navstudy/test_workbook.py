@@ -24,7 +24,8 @@ def test_the_workbook_keeps_accents_and_ids_as_text_and_agrees_with_the_csv(db, 
     write_export(Selection(study), tmp_path)
 
     def sheet(name):
-        header, *rows = CalamineWorkbook.from_path(tmp_path / "results.xlsx").get_sheet_by_name(name).to_python()
+        book = CalamineWorkbook.from_path(tmp_path / "results.xlsx")
+        header, *rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python()
         return [dict(zip(header, row, strict=True)) for row in rows]
 
     trials, plain = sheet("trials"), list(csv.DictReader((tmp_path / "trials.csv").read_text().splitlines()))

@@ -76,7 +76,8 @@ def store_verdicts(source: str, verdicts: Iterable[tuple[Task, core.Verdict]]) -
 
 def detector_fingerprint() -> str:
     """Changes with the release and with the weights. Unlike the detector's version, it is had without torch."""
-    folders = filter(None, [settings.PACKAGE.parent / "detector/weights", settings.DETECTOR_MODEL])
+    ours = [settings.PACKAGE.parent / package / "weights" for package in ("detector", "navmodels")]
+    folders = filter(None, [*ours, settings.DETECTOR_MODEL])
     files = sorted(file for folder in folders for file in Path(folder).glob("*.safetensors"))
     return _digest(tuple((file, file.stat().st_mtime_ns) for file in files))
 
