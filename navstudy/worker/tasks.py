@@ -17,6 +17,7 @@ from navstudy.services.pay.credit import grant_credit
 from navstudy.services.studies import lifecycle
 from navstudy.worker.annotate import annotate
 from navstudy.worker.explain import explain
+from navstudy.worker.scenes import work_on_scene
 from navstudy.worker.speaking import generate, predict, simulate
 
 log = logging.getLogger(__name__)
@@ -27,6 +28,7 @@ RUNNERS = {
     Job.Kind.GENERATE: generate,
     Job.Kind.PREDICT: predict,
     Job.Kind.DRY_RUN: simulate,
+    Job.Kind.SCENE: work_on_scene,
     Job.Kind.GRANT_CREDIT: grant_credit,
 }
 

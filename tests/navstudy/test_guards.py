@@ -17,6 +17,7 @@ from navstudy.models import Job, Participant, Scene, SignInLink, Study, Task
 from navstudy.services.accounts import ensure_user, issue_token
 from navstudy.services.export import Selection
 from navstudy.services.export.events import event_tables
+from navstudy.services.scenes import drafts
 from navstudy.web import limits
 from tests.support.commands import run
 from tests.support.factories import (
@@ -150,7 +151,12 @@ def test_every_address_is_shut_to_visitors_other_participants_and_other_research
         "job_id": Job.objects.create(kind="predict", study=study, status="done").id,
     }
     values |= {"token": "a-wrong-token", "folder": task.scene.panoramas["at-0-0"][0], "name": "preview"}
-    urls = [url for template in routes(get_resolver().url_patterns) for url in addresses(template, values)]
+    in_scene = values | {"pk": drafts.copy(task.scene, "private", owner).id}
+    urls = [
+        url
+        for template in routes(get_resolver().url_patterns)
+        for url in addresses(template, in_scene if template.startswith("scenes/") else values)
+    ]
     assert len(urls) > 55
 
     def open_to(client):
@@ -168,7 +174,7 @@ def test_every_address_is_shut_to_visitors_other_participants_and_other_research
         url
         for url in urls
         if not url.startswith(("/studies/", "/p/", "/sign-out", "/accounts/", "/jobs/"))
-        and not re.match(r"/tasks/\d", url)
+        and not re.match(r"/(tasks|scenes)/\d", url)
     }
     assert open_to(client_for(make_researcher())) == public | anyones
     assert before == (Study.objects.values().get(id=study.id), Participant.objects.values().get(id=person.id))

@@ -3,7 +3,6 @@
 import csv
 import io
 import tempfile
-import zipfile
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
@@ -17,6 +16,7 @@ import orjson
 from navcore.errors import InputError
 from navstudy.kinds import kind_of
 from navstudy.models import Stimulus, Study
+from navstudy.services.archives import zipped
 from navstudy.services.export.events import event_tables, trajectories
 from navstudy.services.export.pay import pay_tables
 from navstudy.services.export.selection import Row, Selection, Table
@@ -69,29 +69,8 @@ def write_export(selection: Selection, folder: Path) -> list[str]:
         raise InputError(f"{folder}: cannot be written ({error.strerror})") from None
 
 
-class _Pipe(io.RawIOBase):
-    def __init__(self) -> None:
-        self.written = bytearray()
-
-    def write(self, data: Any) -> int:
-        self.written += data
-        return len(data)
-
-    def drain(self) -> bytes:
-        written, self.written = self.written, bytearray()
-        return bytes(written)
-
-
 def zip_export(selection: Selection) -> Iterator[bytes]:
-    pipe = _Pipe()
-    with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for name, chunks in export_files(selection):
-            with archive.open(name, "w", force_zip64=True) as file:
-                for chunk in chunks:
-                    file.write(chunk)
-                    if len(pipe.written) > 1 << 16:
-                        yield pipe.drain()
-    yield pipe.drain()
+    return zipped(export_files(selection))
 
 
 def csv_chunks(columns: Iterable[str], rows: Iterator[Row]) -> Iterator[bytes]:

@@ -164,7 +164,11 @@ def _check(scene: core.Scene, row: Scene | None) -> None:
             f"scene {scene.name}: {len(missing)} of its {len(scene.viewpoints)} viewpoints lack a whole panorama, "
             f"such as {missing[0]}"
         )
-    if row and not _same_graph(scene, row) and row.tasks.exists():
+    # Nothing has been scored in a scene without a scale, so it may be given one.
+    scaled = (
+        row and not row.scale_known and all(row.graph.get(k) == _walkable(scene)[k] for k in ("viewpoints", "links"))
+    )
+    if row and not _same_graph(scene, row) and not scaled and row.tasks.exists():
         raise InputError(
             f"scene {scene.name}: its graph differs from the imported one, which tasks are scored on; "
             "import it under another name"

@@ -20,13 +20,13 @@ SCENE_CONTENT = ("scene__graph", "scene__panoramas", "scene__labels")
 AS_THEY_ARE = ("instr_id", "path_id", "heading", "instruction", "language", "tags", "object_id", "origin")
 
 
-def task_problems(tasks: Iterable[core.Task]) -> list[str]:
-    """Why any of these cannot be shown to people or scored, one line a task."""
-    scenes, problems = StoredScenes(), []
+def task_problems(tasks: Iterable[core.Task], user: User | None = None) -> list[str]:
+    """Why any of these cannot be shown to people or scored in the user's scenes, one line a task."""
+    scenes, problems = StoredScenes(user), []
     for task in tasks:
         try:
             if task.scan not in scenes:
-                raise InputError(f"scene {task.scan} has not been imported; run import_scenes first")
+                raise InputError(f"scene {task.scan} has not been imported; run import_scenes or add it under Scenes")
             core.check_route(task, scenes)
         except InputError as error:
             problems.append(f"task {task.instr_id}: {error}")
@@ -48,7 +48,7 @@ def is_taken(name: str, owner: User | None) -> bool:
 def import_tasks(tasks: Sequence[core.Task], name: str, owner: User | None = None) -> TaskSet:
     """Store all of the tasks or none. Importing the same tasks under the same name again changes nothing."""
     name = checked_name(name)
-    if problems := task_problems(tasks):
+    if problems := task_problems(tasks, owner):
         raise InputError(problems[0] + (f" (and {len(problems) - 1:,} more tasks)" if len(problems) > 1 else ""))
     task_set, created = TaskSet.objects.get_or_create(name=name, owner=owner)
     if created:

@@ -20,9 +20,11 @@ from navcore.errors import InputError
 from navcore.formats.task_writing import task_record
 from navcore.formats.tasks import read_tasks
 from navcore.spans import segments
-from navstudy.models import Job, Scene, Study, Task, TaskSet
+from navstudy.models import Job, Study, Task, TaskSet
 from navstudy.models.config import GOLD
 from navstudy.services import jobs
+from navstudy.services.scenes.access import scenes_for
+from navstudy.services.scenes.store import HAS_GRAPH
 from navstudy.services.tasks import editing, sources
 from navstudy.services.tasks import task_sets as stored
 from navstudy.services.tasks.access import can_change, can_label, task_sets_for
@@ -75,7 +77,7 @@ def task_sets(request: HttpRequest) -> HttpResponse:
             name = stored.checked_name(request.POST.get("name", ""))
             with uploaded(request) as path:
                 found = read_tasks(path, lambda _, error: problems.append(str(error).removeprefix(f"{path}: ")))
-            problems += stored.task_problems(found)
+            problems += stored.task_problems(found, user)
             if not problems:
                 repeated = stored.is_taken(name, user)
                 task_set = stored.import_tasks(found, name, user)
@@ -90,8 +92,8 @@ def task_sets(request: HttpRequest) -> HttpResponse:
         "task_sets": listed.select_related("owner").order_by("-id"),
         "problems": problems[:SHOWN_PROBLEMS],
         "problem_count": len(problems),
-        "with_panoramas": Scene.objects.exclude(panoramas={}).order_by("name").values_list("name", flat=True),
-        "graphs_only": Scene.objects.filter(panoramas={}).count(),
+        "with_panoramas": scenes_for(user).exclude(panoramas={}).order_by("name").values_list("name", flat=True),
+        "graphs_only": scenes_for(user).filter(HAS_GRAPH, panoramas={}).count(),
     }
     return render(request, "researcher/task_sets.html", context)
 

@@ -72,6 +72,7 @@ urlpatterns = [
     path("planner/", planner.page, name="planner"),
     path("new/", design.choose, name="new-study"),
     re_path(rf"^new/(?P<template>{'|'.join(design.TEMPLATES)})/\Z", design.from_template, name="from-template"),
+    path("scenes/", include("navstudy.web.researcher.scene_urls")),
     path("tasks/", include("navstudy.web.researcher.task_urls")),
     re_path(rf"^{panoramas.IMAGE_PATH}", panoramas.image),
     path("studies/<slug:slug>/", include(study_patterns)),
