@@ -7,7 +7,17 @@ import { build } from "esbuild";
 
 const source = fileURLToPath(new URL("src/", import.meta.url));
 const outdir = fileURLToPath(new URL("dist/", import.meta.url));
-const entries = ["walk.ts", "join.ts", "exit.ts", "page.ts", "replay.ts", "review.ts", "site.css", "logo.svg"];
+const entries = [
+  "walk.ts",
+  "join.ts",
+  "exit.ts",
+  "questionnaire.ts",
+  "page.ts",
+  "replay.ts",
+  "review.ts",
+  "site.css",
+  "logo.svg",
+];
 
 await build({
   entryPoints: entries.map((name) => source + name),

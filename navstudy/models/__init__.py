@@ -5,6 +5,7 @@ from navstudy.models.jobs import Job
 from navstudy.models.participants import Participant
 from navstudy.models.payments import Bonus, Credential, LedgerEntry, Payment
 from navstudy.models.prolific import ProlificStudy
+from navstudy.models.responses import Response
 from navstudy.models.reviews import Acceptance, Settlement
 from navstudy.models.scenes import Scene
 from navstudy.models.studies import Condition, Stimulus, Study
@@ -23,6 +24,7 @@ __all__ = [
     "Participant",
     "Payment",
     "ProlificStudy",
+    "Response",
     "Scene",
     "Settlement",
     "SignInLink",

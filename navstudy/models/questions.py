@@ -4,7 +4,14 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, SerializerFunctionWrapHandler, model_serializer, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    SerializerFunctionWrapHandler,
+    StringConstraints,
+    model_serializer,
+    model_validator,
+)
 
 from navstudy.models.sections import Markdown, Name, Section
 from navstudy.models.shipped import AGREEMENT, QUESTIONNAIRES
@@ -28,6 +35,7 @@ def _word(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+Line = Annotated[str, StringConstraints(min_length=1, max_length=1000, pattern=r"^[^\x00-\x1f]*$")]
 Word = BeforeValidator(_word)
 
 
@@ -74,7 +82,7 @@ class QuestionnaireQuestion(BaseQuestion):
     min: float | None = None
     max: float | None = None
     whole: bool = False
-    items: list[Markdown] = Field(default=[], min_length=2, max_length=100)
+    items: list[Line] = Field(default=[], min_length=2, max_length=100)
     reverse: list[int] = []  # the numbers of the items that are scored backwards, counting from 1
     total: Annotated[Literal["sum", "mean"], Word] = "sum"
     screen_out: list[Name] = []

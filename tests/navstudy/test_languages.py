@@ -10,6 +10,9 @@ from navstudy.services.languages.editing import write_lab_file
 from navstudy.web.participant.state import current_state
 from tests.support.commands import run
 from tests.support.factories import join, make_study
+from tools.messages import extracted
+
+SHIPPED = ["ar", "es", "hi", "te", "zh"]
 
 FRENCH = """
 msgid "I do not agree"
@@ -91,3 +94,42 @@ def test_the_command_writes_a_file_to_fill_in_keeps_edits_and_a_backup_holds_it(
     assert (restored / "locale/pt-br.po").read_text() == path.read_text()
     with pytest.raises(InputError, match="not a language code"):
         write_lab_file("../x")
+
+
+@pytest.mark.parametrize("code", SHIPPED)
+def test_no_message_is_missing_in_a_shipped_language(code):
+    """After changing a message, run `python -m tools.messages` and fill in what it leaves empty."""
+    wanted = {entry.id: entry.auto_comments for entry in extracted() if entry.id}
+    assert {entry.id: entry.auto_comments for entry in catalogues.template() if entry.id} == wanted
+    found = translations_of(code)
+    assert (found.faults, wanted.keys() - found.texts.keys()) == ([], set())
+
+
+def test_no_participants_template_has_words_outside_gettext():
+    for path in (settings.ASSETS / "templates/participant").rglob("*.html"):
+        source = re.sub(
+            r"{% blocktranslate.*?endblocktranslate %}|{% block \w*class %}.*?{% end", "{%", path.read_text()
+        )
+        source = re.sub(r"{%[^<]*?%}|{{.*?}}|{#.*?#}|<kbd>.*?</kbd>|<span[^>]* lang=\"en\">.*?</span>", "", source)
+        spoken = re.findall(r'(?:aria-label|placeholder|title|alt)="([^"]*)"', source)
+        assert not re.findall("[A-Za-z]{2,}", " ".join([re.sub("<[^>]*>|{%", "", source), *spoken])), path
+
+
+def test_shipped_texts_are_translated_but_never_a_researchers_own(client_for):
+    own = {"id": "own", "text": "Stop here", "labels": ["Bad", "Neutral", "Good"]}
+    study = make_study(language="es", questions=[own, {"id": "usual", "text": "The task was mentally demanding."}])
+    page = client_for().get(f"/s/{study.slug}/").text
+    assert all(text in page for text in ("La participación es voluntaria", "traducidos por un modelo"))
+    kept, translated = current_state(join(study).id)["questions"]
+    assert (kept["html"], kept["labels"]) == (own["text"], own["labels"])
+    assert (translated["html"], translated["labels"][3]) == ("La tarea fue mentalmente exigente.", "De acuerdo")
+
+
+def test_a_labs_entry_corrects_the_shipped_one_and_a_language_without_a_file_cannot_launch(db, lab_file):
+    lab_file("es.po", 'msgid "Stop here"\nmsgstr "Alto"\n\n#, fuzzy\nmsgid "Stay"\nmsgstr "?"\n')
+    texts = translations_of("es-mx").texts
+    assert (texts["Stop here"], texts["Stay"], catalogues.is_model_made("es")) == ("Alto", "Quedarme", False)
+    assert language_problems("zh-cn") == language_problems("en-gb") == []
+    for code in ("zh-tw", "sw"):
+        with pytest.raises(InputError, match=f"navstudy translate {code}"):
+            make_study(language=code)

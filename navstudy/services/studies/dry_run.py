@@ -17,6 +17,7 @@ from navstudy.services import jobs
 from navstudy.services.studies import lifecycle, rehearsals
 from navstudy.services.studies.plans import plan_of
 from navstudy.services.trials.enrolment import enrol
+from navstudy.services.trials.questionnaires import simulate_due
 from navstudy.services.trials.recording import Batch, record
 from navstudy.services.trials.staging import stage_of
 
@@ -65,6 +66,7 @@ def _take_part(job: Job, people: Sequence[Participant], follow: Follower) -> Non
         chance = random.Random(f"{participant.study.config.seed} {participant.slot}")
         with transaction.atomic():
             jobs.report(job, stage="Participants", done=done, total=len(people))
+            simulate_due(participant, participant.study.config, chance)
             while trial := participant.trials.filter(finished=False).first():
                 stage = stage_of(trial.stimulus_id)
                 path = chance.choice(walks.get(trial.stimulus_id, [stage.task.path]))
@@ -72,6 +74,7 @@ def _take_part(job: Job, people: Sequence[Participant], follow: Follower) -> Non
                 (reply,) = record([Batch(participant.id, TAB, trial.number, events)])
                 if reply["type"] != "saved":
                     raise InputError(f"A simulated trial was refused: {reply.get('reason')}")
+            simulate_due(participant, participant.study.config, chance)
 
 
 def _walks(people: Sequence[Participant], follow: Follower) -> dict[int, Sequence[Sequence[str]]]:

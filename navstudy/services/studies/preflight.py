@@ -8,6 +8,7 @@ from navstudy.kinds import kind_of
 from navstudy.kinds.base import Material
 from navstudy.models import Scene, Study, Task
 from navstudy.models.config import StudyConfig
+from navstudy.services.languages.catalogues import language_problems
 from navstudy.services.studies.analysis_plans import plan_faults
 from navstudy.services.tasks.sources import with_verdicts
 
@@ -37,7 +38,7 @@ def launch_problems(study: Study) -> list[str]:
     problems += _route_problems(config, sets)
     problems += kind_of(config).problems(config, material_of(config, sets))
     count = len(config.conditions)
-    problems += quota_problems(config)
+    problems += quota_problems(config) + language_problems(config.language)
     problems += [cause for _, cause in plan_faults(config)]
     if config.design == "within" and config.routes_per_participant < count:
         problems.append(f"to see all {count} conditions, each participant needs at least {count} routes")

@@ -11,12 +11,12 @@ from pydantic import ValidationError
 
 from navstudy.kinds.events import Entry, Refused
 from navstudy.kinds.stage import DONE, WALKING, Progress, Stage
-from navstudy.models import Event, Job, Participant, Stimulus, Trial
-from navstudy.services import jobs
+from navstudy.models import Event, Participant, Stimulus, Trial
 from navstudy.services.trials import event_store
 from navstudy.services.trials.checks import is_ended_by_checks
 from navstudy.services.trials.enrolment import finish
 from navstudy.services.trials.event_store import EventRow, OpenTrial
+from navstudy.services.trials.questionnaires import complete_if_done
 from navstudy.services.trials.replay import answer_fields, start_time
 from navstudy.services.trials.staging import stage_of
 
@@ -104,7 +104,5 @@ def _advance(participant: Participant, stage: Stage, passed: bool) -> None:
             finish(participant, Participant.Status.SCREENED_OUT)
     elif stage.role == Stimulus.Role.CHECK and is_ended_by_checks(participant, stage.config):
         finish(participant, Participant.Status.FAILED_CHECK)
-    elif not waiting.exists():
-        finish(participant, Participant.Status.COMPLETED)
-        if stage.config.recruitment.platform == "sona" and participant.kind == Participant.Kind.PERSON:
-            jobs.enqueue(Job.Kind.GRANT_CREDIT, study_id=participant.study_id)
+    else:
+        complete_if_done(participant, stage.config)

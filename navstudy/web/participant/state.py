@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 from navstudy.models import Participant, Trial
 from navstudy.services.languages.activation import in_language
 from navstudy.services.scenes.store import viewer_scene
+from navstudy.services.trials.questionnaires import due
 from navstudy.services.trials.staging import progress_of, stage_of
 from navstudy.web.participant.questions import Question, told_question
 
@@ -45,7 +46,10 @@ def current_state(participant_id: int) -> dict[str, Any]:
     trial = next((trial for trial in trials if not trial.finished), None)
     if trial is None:
         return {"type": "over"}
-    with in_language(stage_of(trial.stimulus_id).config.language):
+    config = stage_of(trial.stimulus_id).config
+    if due(trial.participant, config):  # the page reloads, and shows the questionnaire
+        return {"type": "over"}
+    with in_language(config.language):
         return _trial_state(trial, trials)
 
 

@@ -1,6 +1,6 @@
 from django.urls import path, re_path
 
-from navstudy.web.participant import joining, panoramas, walking
+from navstudy.web.participant import joining, panoramas, questionnaire, walking
 
 urlpatterns = [
     path("s/<slug:slug>/", joining.join, name="join"),
@@ -9,4 +9,5 @@ urlpatterns = [
     re_path(rf"^s/(?P<slug>[-\w]+)/{panoramas.IMAGE_PATH}", panoramas.panorama),
     path("p/<slug:token>/", walking.walk, name="walk"),
     path("p/<slug:token>/leave/", walking.leave, name="leave"),
+    re_path(r"^p/(?P<token>[-\w]+)/answers/(?P<part>before|after)/\Z", questionnaire.answer, name="answer"),
 ]

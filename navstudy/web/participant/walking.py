@@ -6,9 +6,11 @@ from django.views.decorators.http import require_POST, require_safe
 
 from navstudy.models import Participant
 from navstudy.services.trials import enrolment
+from navstudy.services.trials.questionnaires import due
 from navstudy.web.participant.cookies import with_token
 from navstudy.web.participant.exits import exit_page
 from navstudy.web.participant.language import participant_page
+from navstudy.web.participant.questionnaire import questionnaire_page
 
 
 @login_not_required
@@ -17,11 +19,14 @@ def walk(request: HttpRequest, token: str) -> HttpResponse:
     """A participant's personal link. It holds a code only once the database says that their study has ended."""
     participant = get_object_or_404(Participant.objects.select_related("study"), token=token)
     study = participant.study
-    if participant.status == Participant.Status.ACTIVE:
-        name = "begun" if "declined" in request.GET else "walk"
-        page = participant_page(request, study, name, {"participant": participant})
-    else:
+    if participant.status != Participant.Status.ACTIVE:
         page = exit_page(request, study, participant.status, participant)
+    elif "declined" in request.GET:
+        page = participant_page(request, study, "begun", {"participant": participant})
+    elif part := due(participant, study.config):
+        page = questionnaire_page(request, participant, part)
+    else:
+        page = participant_page(request, study, "walk", {"participant": participant})
     return with_token(page, study, token) if participant.kind == Participant.Kind.PERSON else page
 
 

@@ -11,6 +11,7 @@ from navstudy.models import Participant, Study
 from navstudy.services.export import Selection
 from navstudy.services.trials import exclusions
 from navstudy.services.trials.quality import flags_of
+from navstudy.services.trials.questionnaires import listed_answers
 from navstudy.web.researcher.access import researcher, study_view
 
 VIEWS = ("everyone", "flagged", "excluded", "simulated")
@@ -47,6 +48,7 @@ def participant(request: HttpRequest, study: Study, pseudonym: str) -> HttpRespo
         "person": person,
         "flags": [kind_of(study.config).flags[flag] for flag in flags],
         "trials": person.trials.select_related("stimulus__task", "stimulus__condition"),
+        "answers": listed_answers(person),
         "decisions": person.decisions.select_related("user").reverse(),
     }
     return render(request, "researcher/participant.html", context)

@@ -1,6 +1,5 @@
 """The design form. It only gathers values: the checks are those of a study file, so both make the same study."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,34 +11,17 @@ from navcore.errors import InputError
 from navstudy.kinds import KINDS
 from navstudy.models import TaskSet
 from navstudy.models.config import DETECTOR, GOLD, NO_HIGHLIGHTS, Codes, StudyConfig
+from navstudy.models.shipped import DEMOGRAPHICS
 from navstudy.recruitment import PLATFORMS
+from navstudy.services.languages.catalogues import language_names, name_of
 from navstudy.services.studies.setting_errors import SettingsError
 from navstudy.services.studies.study_file import parse_config
 from navstudy.services.tasks.sources import source_names
+from navstudy.web.researcher.question_form import QUESTION_ROWS
 from navstudy.web.researcher.settings_form import settings_form
+from navstudy.web.researcher.text_fields import Lines, Prose
 
 MARKED = "Some fields need attention; they are marked below."
-
-
-class Prose(forms.CharField):
-    widget = forms.Textarea({"rows": 7})
-
-    def to_python(self, value: Any) -> str:
-        return (super().to_python(value) or "").replace("\r\n", "\n")
-
-
-class Lines(Prose):
-    """A list with an item on each line, or on one line with semicolons, bars or commas between the items."""
-
-    widget = forms.Textarea({"rows": 2})
-
-    def prepare_value(self, value: Any) -> Any:
-        return "\n".join(value) if isinstance(value, list) else value
-
-    def clean(self, value: Any) -> list[str]:
-        text = super().clean(value)
-        separator = next((mark for mark in ("\n", "\t", ";", r"\|") if re.search(mark, text)), ",")
-        return [item.strip() for item in re.split(separator, text) if item.strip()]
 
 
 def optional(help_text: str = "", label: str | None = None) -> forms.CharField:
@@ -68,6 +50,7 @@ class StudyForm(forms.Form):
     success_radius = forms.FloatField(label="Success radius, m")
     time_limit_minutes = forms.FloatField(label="Time limit, minutes", help_text="Then the place goes to someone else.")
     seed = forms.IntegerField(help_text="Fixes the assignment.")
+    language = forms.ChoiceField(required=False, help_text="Of the pages, and of any texts that you leave unchanged.")
     consent = Prose(help_text="Markdown.")
     debrief = Prose(help_text="Markdown.")
 
@@ -84,12 +67,6 @@ class ConditionForm(forms.Form):
     goal_check_limit = forms.IntegerField(
         required=False, label="Checks", widget=forms.NumberInput({"placeholder": "Any"})
     )
-
-
-class QuestionForm(forms.Form):
-    id = forms.CharField(label="Column name")
-    text = forms.CharField(label="Statement or question", widget=forms.Textarea({"rows": 2}))
-    labels = Lines(required=False, label="Scale, one label a line")
 
 
 class RecruitmentForm(forms.Form):
@@ -111,7 +88,6 @@ class RecruitmentForm(forms.Form):
 
 CodesForm = type("CodesForm", (forms.Form,), {exit: optional() for exit in Codes.model_fields})
 Conditions = forms.formset_factory(ConditionForm, extra=0, can_delete=True, max_num=50, validate_max=True)
-Questions = forms.formset_factory(QuestionForm, extra=0, can_delete=True, max_num=20, validate_max=True)
 
 
 def given(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -142,6 +118,8 @@ def kept_rows(rows: forms.BaseFormSet) -> list[forms.BaseForm]:
 
 
 class DesignForms:
+    demographics = DEMOGRAPHICS
+
     def __init__(self, data: QueryDict | None, initial: Mapping[str, Any], task_sets: Mapping[str, TaskSet]) -> None:
         def part(make: Any, name: str) -> Any:
             """A form that was sent stands alone, since the draft may have changed since it was filled in."""
@@ -151,12 +129,14 @@ class DesignForms:
         self.settings = part(settings_form(self.kind.settings, Lines), "settings")
         self.study = StudyForm(data, initial=dict(initial))
         self.conditions = part(Conditions, "conditions")
-        self.questions = part(Questions, "questions")
+        self.questions, self.before, self.after = (part(rows, name) for name, rows in QUESTION_ROWS.items())
         self.recruitment = part(RecruitmentForm, "recruitment")
         self.codes = part(CodesForm, "codes")
         self.new_condition = self.conditions.empty_form
         self.new_question = self.questions.empty_form
         self.error = ""
+        # A language stays on offer even if it has no file, so that saving never changes it unseen.
+        language = str((data or initial).get("language") or "en")
         sets = [(name, name) for name in task_sets]
         imported = [name for name in source_names(task_sets.values()) if name != DETECTOR]
         sources = [(NO_HIGHLIGHTS, "None"), (DETECTOR, "Detector"), (GOLD, "Gold labels"), *((s, s) for s in imported)]
@@ -164,6 +144,7 @@ class DesignForms:
             self.study,
             tasks=[("", "Choose…"), *sets],
             practice=[("", "None"), *sets],
+            language=list(({language: name_of(language)} | language_names()).items()),
             check_tasks=[("", "None"), *sets],
         )
         for form in [*self.conditions, self.new_condition]:
@@ -173,7 +154,8 @@ class DesignForms:
                 form.fields.pop(name, None)
 
     def config(self) -> StudyConfig:
-        parts: list[Any] = [self.study, self.settings, self.conditions, self.questions, self.recruitment, self.codes]
+        parts: list[Any] = [self.study, self.settings, self.conditions, self.recruitment, self.codes]
+        parts += [self.questions, self.before, self.after]
         if not all([part.is_valid() for part in parts]):  # noqa: C419 (every part must show its errors)
             raise InputError(MARKED)
         return parse_config(
@@ -196,7 +178,7 @@ class DesignForms:
                 self.error = MARKED
 
     def _rows(self) -> dict[str, list[forms.BaseForm]]:
-        return {"conditions": kept_rows(self.conditions), "questions": kept_rows(self.questions)}
+        return {rows.prefix: kept_rows(rows) for rows in (self.conditions, self.questions, self.before, self.after)}
 
 
 def offer(form: forms.BaseForm, **choices: list[tuple[str, str]]) -> None:

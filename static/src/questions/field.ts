@@ -23,7 +23,7 @@ export class QuestionField {
     const legend = element("legend", {}, words);
     if (!question.required) legend.append(" ", element("small", {}, gettext("(optional)")));
     const body = question.labels.length ? choices(question, name, answer) : box(question, name, answer);
-    this.element = element("fieldset", { class: `asked ${question.type}` }, legend, body, this.error);
+    this.element = element("fieldset", { class: `asked takes-${question.type}` }, legend, body, this.error);
     this.inputs = [...this.element.querySelectorAll<HTMLInputElement>("input, textarea")];
 
     // A radio button cannot be unticked, so an optional question has a button that does it.
