@@ -12,6 +12,7 @@ const entries = [
   "join.ts",
   "exit.ts",
   "questionnaire.ts",
+  "scenes.ts",
   "page.ts",
   "replay.ts",
   "review.ts",
