@@ -8,7 +8,8 @@ import sys
 import tempfile
 import time
 import urllib.request
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -22,10 +23,25 @@ TRIALS = 10_000
 
 
 def measure() -> Iterator[Row]:
-    """Django reads its home once, so the work is done by a process of its own."""
-    command, root = [sys.executable, "-m", "benchmarks.analysis"], Path(__file__).parents[1]
+    return measured_apart("benchmarks.analysis")
+
+
+def measured_apart(module: str) -> Iterator[Row]:
+    """Django reads its home once, so the work is done by a process of its own, which calls `report`."""
+    command, root = [sys.executable, "-m", module], Path(__file__).parents[1]
     done = subprocess.run(command, cwd=root, stdout=subprocess.PIPE, text=True, check=True)
     yield from (tuple(json.loads(line)) for line in done.stdout.splitlines())
+
+
+def report(work: Callable[[Path], Iterable[Row]]) -> None:
+    import django
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = "navstudy.settings"
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ.update(environment(folder))
+        django.setup()
+        for row in work(Path(folder)):
+            print(json.dumps(row), flush=True)
 
 
 def _accuracy() -> Iterator[Row]:
@@ -38,7 +54,7 @@ def _accuracy() -> Iterator[Row]:
     yield "Power at HEAR's size", f"{simulate_power(Scenario(), False, 30, RUNS).power:.1%}", "about 12%"
 
 
-def _large_study(home: Path) -> Any:
+def large_study(home: Path) -> Any:
     """Five conditions on 200 routes. Trials are stored already scored, since the analysis never reads events."""
     from navcore.formats.scenes import SceneFolder
     from navstudy.kinds.follow.stage import FollowProgress
@@ -64,7 +80,10 @@ def _large_study(home: Path) -> Any:
             progress = FollowProgress(0, 0.0, ratings={name: chance.randint(1, 5) for name in factories.ANSWERS})
             if cell.condition:
                 progress.opened, progress.choices = [0], {"0": chance.randrange(3)}
-            scores = {name: chance.random() for name in ("nav_error", "spl", "ndtw", "sdtw", "seconds")}
+            scores: dict[str, Any] = {
+                name: chance.random() for name in ("nav_error", "path_length", "spl", "ndtw", "sdtw", "cls", "seconds")
+            }
+            scores |= {"oracle_success": chance.random() < 0.8, "path": records[cell.route]["path"] * 2}
             scores |= {"answered": True, "success": chance.random() < 0.7, "checks": chance.randrange(5)}
             stimulus = plan.routes[cell.condition, cell.route][0]
             trials.append(
@@ -77,7 +96,7 @@ def _large_study(home: Path) -> Any:
 def _speed(home: Path) -> Iterator[Row]:
     from navstudy.services.accounts import ensure_user, issue_token
 
-    slug, start = _large_study(home).slug, time.perf_counter()
+    slug, start = large_study(home).slug, time.perf_counter()
     assert json.loads(run("analyze", slug, "--json").stdout)["counts"]["trials"] == TRIALS
     yield f"analyze, {TRIALS:,} trials", f"{time.perf_counter() - start:.2f} s", "under 10 s"
     slowest = "baseline=50&improved=53&participants=2000&routes=200&effect_sd=0.5"
@@ -99,11 +118,4 @@ def _speed(home: Path) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    import django
-
-    os.environ["DJANGO_SETTINGS_MODULE"] = "navstudy.settings"
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ.update(environment(folder))
-        django.setup()
-        for row in (*_accuracy(), *_speed(Path(folder))):
-            print(json.dumps(row))
+    report(lambda home: chain(_accuracy(), _speed(home)))

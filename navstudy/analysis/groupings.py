@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navstudy.services.export import Selection
+from navstudy.services.trials.questionnaires import answers_of
 from navstudy.statistics.observations import Observations
 
 MOST_GROUPS = 6
@@ -26,8 +27,17 @@ class Variable:
 
 def variables(selection: Selection, observed: Observations) -> list[Variable]:
     """Only those that take two values or more."""
+    config = selection.study.config
+    answers = answers_of(config, selection.participants())
+    several = [question for question in config.before + config.after if question.type == "multiple"]
+    for own in answers.values():  # each label of a multiple choice is a question of yes or no
+        for question in (question for question in several if question.id in own):
+            ticked = own.pop(question.id)
+            own |= {f"{question.id}={label}": "Yes" if label in ticked else "No" for label in question.labels}
     facts = {pk: _task_facts(stimulus) for pk, stimulus in observed.stimuli.items()}
-    return _varying(facts, "task", "the task's", "stimulus_id")
+    return _varying(answers, "answer", "the answer", "participant_id") + _varying(
+        facts, "task", "the task's", "stimulus_id"
+    )
 
 
 def _task_facts(stimulus: dict[str, Any]) -> dict[str, Value]:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from navcore.errors import InputError
-from navstudy.analysis.observations import observe
 from navstudy.analysis.outcomes import Outcome
 from navstudy.analysis.population import Population, logistic, normal_quadrature
 from navstudy.models import Study
 from navstudy.services.export import Selection
+from navstudy.services.export.observations import observe
 from navstudy.statistics.measures import Measure
 from navstudy.statistics.sample import Floats, Sample
 

@@ -13,15 +13,15 @@ from navstudy.analysis import details
 from navstudy.analysis.flow import Flow, flow_of
 from navstudy.analysis.groupings import Variable, grouped, variables
 from navstudy.analysis.highlights import HighlightUse, highlight_use
-from navstudy.analysis.observations import observe
 from navstudy.analysis.planned import Equivalence, Planned, departures, equivalences
 from navstudy.kinds import kind_of
 from navstudy.kinds.base import Findings
 from navstudy.models import Participant, Study
 from navstudy.models.config import NO_HIGHLIGHTS, StudyConfig
 from navstudy.services.export import Selection
+from navstudy.services.export.observations import observe
 from navstudy.services.export.snapshot import snapshot
-from navstudy.services.studies.analysis_plans import plan_faults, primary_measure
+from navstudy.services.studies.analysis_plans import plan_faults, primary_measure, usual_baseline
 from navstudy.statistics.estimates import Contrast, Estimate, Pair, contrast, estimate
 from navstudy.statistics.inference import ALPHA
 from navstudy.statistics.measures import Measure
@@ -189,12 +189,6 @@ def analyze(
         exclusions=details.by_exclusions(observed, everyone, focus),
         split=parts,
     )
-
-
-def usual_baseline(config: StudyConfig) -> str:
-    """For a study without a plan: the first condition that shows the plain instruction."""
-    plain = (condition for condition in config.conditions if condition.highlights == NO_HIGHLIGHTS)
-    return next(plain, config.conditions[0]).name
 
 
 def _pairs(config: StudyConfig, baseline: str | None) -> list[Pair] | None:

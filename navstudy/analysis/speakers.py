@@ -7,6 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
+from navcore import bootstrap
 from navstudy.models import Task
 from navstudy.services.export import Selection
 
@@ -120,12 +121,11 @@ def _correlation(pairs: list[list[tuple[float, float]]]) -> Figure | None:
             for own in pairs
         ]
     )
-    draws = np.random.default_rng(0).multinomial(len(pairs), np.full(len(pairs), 1 / len(pairs)), RESAMPLES)
-    n, x, y, xx, yy, xy = (np.vstack([np.ones(len(pairs)), draws]) @ sums).T
+    n, x, y, xx, yy, xy = np.array([sums[drawn].sum(axis=0) for drawn in bootstrap.draws(len(pairs))]).T
     spread_x, spread_y = n * xx - x * x, n * yy - y * y
     varies = np.minimum(spread_x, spread_y) > 1e-9
-    if not varies[0]:
-        return None
-    r = ((n * xy - x * y)[varies] / np.sqrt((spread_x * spread_y)[varies])).clip(-1, 1)
-    low, high = np.percentile(r[1:], [2.5, 97.5])
-    return Figure(float(r[0]), float(low), float(high), len(pairs))
+    with np.errstate(all="ignore"):
+        found = bootstrap.estimate(
+            np.where(varies, (n * xy - x * y) / np.sqrt(spread_x * spread_y), np.nan).clip(-1, 1)
+        )
+    return Figure(found["mean"], found["low"], found["high"], len(pairs)) if found else None

@@ -16,6 +16,7 @@ class Job(models.Model):
         PREDICT = "predict", "Running the simulated listeners"
         DRY_RUN = "dry_run", "Simulating participants"
         SCENE = "scene", "Working on a scene"
+        EXPORT = "export", "Exporting"
         GRANT_CREDIT = "grant_credit", "Granting SONA credit"
 
     class Status(models.TextChoices):

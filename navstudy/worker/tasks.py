@@ -17,6 +17,7 @@ from navstudy.services.pay.credit import grant_credit
 from navstudy.services.studies import lifecycle
 from navstudy.worker.annotate import annotate
 from navstudy.worker.explain import explain
+from navstudy.worker.export import export
 from navstudy.worker.scenes import work_on_scene
 from navstudy.worker.speaking import generate, predict, simulate
 
@@ -29,6 +30,7 @@ RUNNERS = {
     Job.Kind.PREDICT: predict,
     Job.Kind.DRY_RUN: simulate,
     Job.Kind.SCENE: work_on_scene,
+    Job.Kind.EXPORT: export,
     Job.Kind.GRANT_CREDIT: grant_credit,
 }
 

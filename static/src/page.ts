@@ -2,7 +2,7 @@
 import { byId } from "./dom";
 import { keepDrafts } from "./researcher/drafts";
 import { enhanceForms } from "./researcher/forms";
-import { followJobs, followMonitor } from "./researcher/live";
+import { fetchReadyFile, followJobs, followMonitor } from "./researcher/live";
 import { actOnce } from "./researcher/once";
 import { countTicks, narrowChoices } from "./researcher/ticks";
 
@@ -21,5 +21,5 @@ enhanceForms();
 countTicks();
 narrowChoices();
 document.addEventListener("DOMContentLoaded", keepDrafts); // after the page's own script has filled in its fields
-void followJobs();
+void followJobs().then(fetchReadyFile);
 document.querySelectorAll<HTMLElement>("[data-socket]").forEach(followMonitor);

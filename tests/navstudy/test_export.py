@@ -5,8 +5,11 @@ import zipfile
 
 import pytest
 
-from navstudy.services.export import Selection, export_files
+from navstudy.services.export import deliveries
+from navstudy.services.trials import exclusions
+from navstudy.worker.tasks import run_job
 from tests.support.commands import run
+from tests.support.exports import exported as files
 from tests.support.factories import (
     ANSWERS,
     CHECK,
@@ -23,11 +26,6 @@ from tests.support.factories import (
 )
 
 pytestmark = pytest.mark.usefixtures("db")
-
-
-def files(study, **options):
-    exported = export_files(Selection(study, **options))
-    return {name: b"".join(chunks).decode() for name, chunks in exported if name != "results.xlsx"}
 
 
 def rows(text):
@@ -104,13 +102,36 @@ def test_events_carry_the_pose_and_every_column_is_in_the_codebook():
         assert len(exported[name.replace(".csv", ".jsonl")].splitlines()) == len(rows(exported[name]))
 
 
+def made_by_the_worker(client, study, query=""):
+    (page,) = {client.get(f"/studies/{study.slug}/export.zip{query}").url for _ in range(2)}
+    assert "data-pending" in client.get(page).text
+    run_job(study.jobs.get(status="queued").id)
+    assert "is ready" in client.get(page).text
+    return f"{page}export.zip"
+
+
+def test_an_export_is_not_kept_after_someone_is_erased_or_for_more_than_an_hour(client_for, monkeypatch):
+    study = make_study(owner=make_researcher())
+    person, client = complete(join(study)), client_for(study.owner)
+    link = made_by_the_worker(client, study, "?no-logs")
+    deliveries.discard_old_exports()
+    assert "events.csv" not in zipfile.ZipFile(io.BytesIO(b"".join(client.get(link).streaming_content))).namelist()
+    assert client_for(make_researcher()).get(link).status_code == 404
+    exclusions.erase(person, study.owner)
+    assert "no longer kept" in client.get(link, follow=True).text
+    link = made_by_the_worker(client, study)
+    monkeypatch.setattr(deliveries, "KEPT_SECONDS", -1)
+    deliveries.discard_old_exports()
+    assert "no longer kept" in client.get(link, follow=True).text
+
+
 def test_the_command_and_the_button_agree_and_score_reproduces_them(tmp_path, grid_folder, client_for):
     owner = make_researcher()
     study = make_study(owner=owner, routes_per_participant=2)
     complete(join(study))
     complete(join(study), succeed=False)
     run("export", study.slug, "--out", tmp_path / "out")
-    download = client_for(owner).get(f"/studies/{study.slug}/export.zip")
+    download = client_for(owner).get(made_by_the_worker(client_for(owner), study))
     archive = zipfile.ZipFile(io.BytesIO(b"".join(download.streaming_content)))
     assert {name: archive.read(name) for name in archive.namelist()} == {
         file.name: file.read_bytes() for file in (tmp_path / "out").iterdir()

@@ -165,6 +165,7 @@ def test_every_address_is_shut_to_visitors_other_participants_and_other_research
         shut = [(403, ""), (404, ""), (405, ""), (302, "/sign-in/")]
         return {url for url, a in answers if (a.status_code, a.get("Location", "").partition("?")[0]) not in shut}
 
+    Study.objects.filter(id=study.id).update(arrivals=None)  # visits to its link are counted, and may be
     before = Study.objects.values().get(id=study.id), Participant.objects.values().get(id=person.id)
     link, image = f"/s/{study.slug}/", f"panoramas/{values['folder']}/preview.webp"
     public = {"/healthz", "/sign-in/", link, f"{link}declined/", f"{link}incompatible/"}

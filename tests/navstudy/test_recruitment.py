@@ -7,9 +7,9 @@ import pytest
 from navcore.errors import InputError
 from navstudy.models import Credential, Job, Participant, Study
 from navstudy.recruitment import platform_of, prolific_signature
-from navstudy.services.export import Selection, export_files
 from navstudy.services.pay import credentials
 from navstudy.services.pay.credit import grant_credit, uncredited
+from tests.support.exports import exported
 from tests.support.factories import complete, join, make_researcher, make_study
 from tests.support.platforms import FAULTS, KEYS, STUDY_ID, TOKEN, new_key
 
@@ -188,8 +188,7 @@ def test_a_token_reaches_no_page_export_or_database_row_even_when_the_platform_e
     texts.append(client.post(f"/studies/{study.slug}/recruit/reconcile/", follow=True).text)
     assert "Prolific refused: Token … is not valid." in texts[-1]
     texts += [client.get(f"/studies/{study.slug}/{page}").text for page in ("design/", "study.toml", "clone/")]
-    files = export_files(Selection(study, identified=True))
-    texts += [b"".join(chunks).decode() for name, chunks in files if not name.endswith(".xlsx")]  # the same tables
+    texts += exported(study, identified=True).values()
     assert wrong not in "".join(texts) + Credential.objects.get(study=study).sealed
     assert credentials.token_of(study) == wrong
 

@@ -13,7 +13,7 @@ from django.db import connection
 
 from navcore.errors import InputError
 from navstudy.models import Event, Job, Participant, Scene, Study, Task, TaskSet
-from navstudy.services.export import Selection, export_files
+from navstudy.services.export import Selection, write_export
 from navstudy.services.studies import lifecycle
 from navstudy.services.studies.dry_run import dry_run, start_dry_run, stop_anywhere
 from navstudy.services.studies.preflight import launch_problems
@@ -132,7 +132,7 @@ def test_the_pre_launch_check_names_a_panorama_that_has_gone_from_the_disk(tmp_p
         shutil.move(tmp_path / "away", folder)
 
 
-def test_a_dry_run_fills_every_cell_takes_no_slot_and_is_marked_wherever_it_appears(owner):
+def test_a_dry_run_fills_every_cell_takes_no_slot_and_is_marked_wherever_it_appears(owner, tmp_path):
     sets = {"practice": make_tasks(PRACTICE), "check_tasks": make_tasks(CHECK)}
     study = make_study(conditions=[PLAIN, SUGGESTIONS], design="within", routes_per_participant=2, quota=6, **sets)
     start_dry_run(study, 6)
@@ -143,11 +143,12 @@ def test_a_dry_run_fills_every_cell_takes_no_slot_and_is_marked_wherever_it_appe
     simulated = Selection(study, simulated=True)
     assert simulated.trials().counted().count() == len(set(simulated.trials().counted().values_list("stimulus"))) == 12
     assert (Selection(study).trials().count(), snapshot(study)["tally"].joined, join(study).slot) == (0, 0, 0)
-    for name, chunks in export_files(simulated):
-        content = b"".join(chunks)
+    _, names = write_export(simulated, tmp_path)
+    for name in set(names) - {"stimuli.jsonl", "decisions.jsonl", "study.toml"}:  # which hold no results
+        content = (tmp_path / name).read_bytes()
         if name == "results.xlsx":
             content = zipfile.ZipFile(io.BytesIO(content)).read("xl/worksheets/sheet1.xml")
-        assert name in ("stimuli.jsonl", "decisions.jsonl") or "simulated" in content.decode().lower()
+        assert "simulated" in content.decode().lower()
 
 
 def test_an_exclusion_frees_the_slot_is_logged_and_can_be_undone(owner):

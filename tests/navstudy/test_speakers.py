@@ -11,7 +11,7 @@ from navstudy.analysis.speakers import Instruction, agreement, capability_gaps, 
 from navstudy.kinds.follow.export import CORRECTIONS
 from navstudy.models import Job, Task, TaskSet
 from navstudy.services.export import Selection
-from navstudy.services.export.trials import detail_rows
+from navstudy.services.export.trials import detail_rows, staged
 from navstudy.services.studies import lifecycle
 from navstudy.services.tasks import generation, reasons, sources
 from navstudy.services.tasks.task_sets import core_tasks
@@ -117,7 +117,7 @@ def test_a_reason_is_shown_only_after_review_and_opening_it_is_logged_and_analys
     assert current_state(reader.id)["segments"][1]["reason"] == "It bends the other way."
     send(reader, {"kind": "reason", "highlight": 0})
     complete(reader), complete(other, succeed=False)
-    assert [row["reason_opened"] for row in detail_rows(CORRECTIONS, Selection(study).trials())] == [True, False]
+    assert [row["reason_opened"] for row in detail_rows(CORRECTIONS, staged(Selection(study)))] == [True, False]
     use = analyze(study).conditions[0].highlights
     assert (use.reasons_opened.rate, [part.mean for part in use.success_by_reasons.values()]) == (0.5, [1, 0])
 

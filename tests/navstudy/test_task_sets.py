@@ -13,12 +13,12 @@ from navcore.errors import InputError
 from navcore.spans import Span
 from navcore.verdicts import Verdict
 from navstudy.models import Job, Study, TaskSet
-from navstudy.services.export import Selection, export_files
 from navstudy.services.studies import lifecycle
 from navstudy.services.studies.preflight import launch_problems
 from navstudy.services.tasks import sources
 from navstudy.services.tasks.access import usable_task_sets
 from navstudy.services.tasks.task_sets import whole_tasks
+from tests.support.exports import exported
 from tests.support.factories import (
     GOLD,
     INSTRUCTION,
@@ -180,7 +180,7 @@ def test_a_download_uploads_again_with_nothing_lost_and_highlights_show(client, 
 
 def test_an_exports_stimuli_import_with_their_labels_and_highlights(client, owner):
     study = make_study(ROUTES[:1], conditions=[PLAIN, SUGGESTIONS])
-    content = {name: b"".join(chunks) for name, chunks in export_files(Selection(study))}["stimuli.jsonl"]
+    content = exported(study)["stimuli.jsonl"].encode()
     upload(client, content, "stimuli")
     (task,) = whole_tasks(TaskSet.objects.get(name="stimuli", owner=owner))
     assert (list(task.gold[0].suggestions), list(task.highlights)) == (GOLD[0]["corrections"], ["oracle"])

@@ -1,6 +1,6 @@
-"""A study's results as files. Everything is generated as it is read, so memory does not grow with the study."""
+"""A study's results as files, which are also a replication package."""
 
-from navstudy.services.export.bundle import export_files, write_export, zip_export
+from navstudy.services.export.bundle import write_archive, write_export
 from navstudy.services.export.selection import Selection
 
-__all__ = ["Selection", "export_files", "write_export", "zip_export"]
+__all__ = ["Selection", "write_archive", "write_export"]

@@ -1,105 +1,113 @@
 """The files of an export, and the two ways to deliver them: a folder and a zip archive."""
 
-import csv
-import io
+import platform
 import tempfile
-from collections.abc import Iterable, Iterator
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from datetime import datetime
 from importlib.metadata import version
-from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import orjson
 
 from navcore.errors import InputError
-from navstudy.kinds import kind_of
 from navstudy.models import Stimulus, Study
-from navstudy.services.archives import zipped
-from navstudy.services.export.events import event_tables, trajectories
+from navstudy.services.export.codebook import codebook
+from navstudy.services.export.encoding import csv_chunks, json_lines
+from navstudy.services.export.events import event_tables, write_logs
+from navstudy.services.export.observations import measures_table
 from navstudy.services.export.pay import pay_tables
-from navstudy.services.export.selection import Row, Selection, Table
-from navstudy.services.export.trials import trial_tables
+from navstudy.services.export.questionnaires import questionnaire_tables
+from navstudy.services.export.records import RECORDS, records
+from navstudy.services.export.script import r_script
+from navstudy.services.export.selection import Row, Selection
+from navstudy.services.export.snapshot import snapshot
+from navstudy.services.export.trials import staged, trial_tables
 from navstudy.services.export.workbook import workbook
+from navstudy.services.studies.analysis_plans import plan_faults
+from navstudy.services.studies.preregistration import preregistration
+from navstudy.services.studies.study_file import study_file_text
 
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-OTHER_FILES = {
-    "results.xlsx": "The tables, except the event logs, for Excel: accents open rightly, and ids stay text.",
-    "trajectories.json": "Where people follow instructions: the results in the R2R leaderboard's format, in order.",
-    "stimuli.jsonl": "What each condition showed for each task: route, instruction, highlights, gold labels, and "
-    "in `content` a comparison's pair or a marked instruction's words.",
-    "decisions.jsonl": "What researchers did and why: launching, pausing, exclusions and their reversals.",
-    "study.json": "The configuration as frozen at launch, with the detector's version and threshold.",
-}
+Progress = Callable[[str, int, int], None]
+PRIVATE_SETTINGS = {"codes", "recruitment"}
+LIBRARIES = ("navstudy", "django", "numpy", "scipy")
 
 
-def export_files(selection: Selection) -> Iterator[tuple[str, Iterable[bytes]]]:
-    tables = [*trial_tables(selection), *pay_tables(selection), *event_tables(selection)]
-    mark = {"simulated": True} if selection.simulated else {}
-    if mark:
-        tables = [replace(table, columns=table.columns | {"simulated": "Always 1"}) for table in tables]
-    for table in tables:
-        yield f"{table.name}.csv", csv_chunks(table.columns, (row | mark for row in table.rows()))
-        yield f"{table.name}.jsonl", _json_lines({c: row.get(c) for c in table.columns} | mark for row in table.rows())
-    results = [table for table in tables if table.name not in {logged.name for logged in event_tables(selection)}]
-    yield "results.xlsx", workbook(results, mark, selection.study.created_at)
-    if not kind_of(selection.study.config).shows_route:
-        yield "trajectories.json", _json_list(row | mark for row in trajectories(selection))
-    yield "stimuli.jsonl", _json_lines(_stimuli(selection.study))
-    yield "decisions.jsonl", _json_lines(_decisions(selection))
-    yield "study.json", [orjson.dumps(_frozen(selection.study) | mark, option=orjson.OPT_INDENT_2)]
-    yield "codebook.md", [_codebook(selection, tables).encode()]
+def write_export(selection: Selection, folder: Path) -> tuple[int, list[str]]:
+    """The number of results, and the files' names. No file appears until all are written."""
+    with _drafts(folder) as draft:
+        count, names = _write_files(selection, draft, lambda *_: None), sorted(path.name for path in draft.iterdir())
+        for name in _left_over(folder, names):
+            (folder / name).unlink()
+        for name in names:
+            (draft / name).replace(folder / name)
+    return count, names
 
 
-def write_export(selection: Selection, folder: Path) -> list[str]:
-    """No file appears until all are written."""
+def write_archive(selection: Selection, target: Path, progress: Progress = lambda *_: None) -> None:
+    with _drafts(target.parent) as draft:
+        _write_files(selection, draft, progress)
+        files = sorted(draft.iterdir())
+        with zipfile.ZipFile(draft / target.name, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            for done, file in enumerate(files):
+                progress("Compressing files", done, len(files))
+                archive.write(file, file.name)
+                file.unlink()
+        (draft / target.name).replace(target)
+
+
+@contextmanager
+def _drafts(folder: Path) -> Iterator[Path]:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder, prefix=".export-") as draft:
-            names = []
-            for name, chunks in export_files(selection):
-                with Path(draft, name).open("wb") as file:
-                    file.writelines(chunks)
-                names.append(name)
-            for name in names:
-                Path(draft, name).replace(folder / name)
-            return names
+            yield Path(draft)
     except OSError as error:
         raise InputError(f"{folder}: cannot be written ({error.strerror})") from None
 
 
-def zip_export(selection: Selection) -> Iterator[bytes]:
-    return zipped(export_files(selection))
+def _left_over(folder: Path, names: list[str]) -> list[str]:
+    """The files of an earlier export in this folder that the new one lacks. They would disagree with it."""
+    try:
+        earlier = set(orjson.loads((folder / "study.json").read_bytes())["files"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return []
+    return [path.name for path in folder.iterdir() if path.name in earlier.difference(names)]
 
 
-def csv_chunks(columns: Iterable[str], rows: Iterator[Row]) -> Iterator[bytes]:
-    chunk: list[Iterable[Any]] = [columns]
-    while chunk:
-        text = io.StringIO()
-        csv.writer(text).writerows(chunk)
-        yield text.getvalue().encode()
-        chunk = [[_cell(row.get(column)) for column in columns] for row in islice(rows, 500)]
+def _write_files(selection: Selection, folder: Path, progress: Progress) -> int:
+    """All of them from one snapshot, so they agree even while the study runs."""
 
+    def write(name: str, chunks: Iterable[bytes]) -> None:
+        with (folder / name).open("wb") as file:
+            file.writelines(chunks)
 
-def _cell(value: Any) -> Any:
-    if isinstance(value, str):
-        return f"'{value}" if value.startswith(FORMULA_STARTS) else value  # so a spreadsheet does not run it
-    if isinstance(value, bool):
-        return int(value)
-    return value.isoformat(timespec="milliseconds") if isinstance(value, datetime) else value
-
-
-def _json_lines(rows: Iterator[Row]) -> Iterator[bytes]:
-    while chunk := b"".join(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE) for row in islice(rows, 500)):
-        yield chunk
-
-
-def _json_list(rows: Iterable[Row]) -> Iterator[bytes]:
-    yield b"["
-    for number, row in enumerate(rows):
-        yield (b",\n" if number else b"\n") + orjson.dumps(row)
-    yield b"\n]\n"
+    with snapshot():
+        selection = replace(selection, study=Study.objects.get(id=selection.study.id))
+        study, mark, trials = selection.study, selection.mark, staged(selection)
+        tables = [*trial_tables(selection, trials), *questionnaire_tables(selection), *pay_tables(selection)]
+        tables = [table.filled(selection) for table in [*tables, measures_table(selection)]]
+        for done, table in enumerate(tables):
+            progress("Writing tables", done, len(tables))
+            write(f"{table.name}.csv", csv_chunks(table.columns, table.rows()))
+            write(f"{table.name}.jsonl", json_lines(table.rows()))
+        write("results.xlsx", workbook(tables[:-1], study.created_at))
+        write("stimuli.jsonl", json_lines(_stimuli(study)))
+        write("decisions.jsonl", json_lines(_decisions(selection)))
+        write(RECORDS, [records(selection)])
+        if selection.logs:
+            write_logs(selection, trials, folder, lambda done: progress("Writing the trials' logs", done, len(trials)))
+            tables += event_tables(selection)
+        frozen = _frozen(study)
+    write("study.toml", [study_file_text(study.config, PRIVATE_SETTINGS).encode()])
+    write("analysis.R", [r_script(study.config).encode()])
+    if study.config.plan and not any(plan_faults(study.config)):
+        write("preregistration.md", [preregistration(study).encode()])
+    files = sorted([*(path.name for path in folder.iterdir()), "study.json", "codebook.md"])
+    write("study.json", [orjson.dumps(frozen | {"files": files} | mark, option=orjson.OPT_INDENT_2)])
+    write("codebook.md", [codebook(selection, tables, files).encode()])
+    return sum(one.counted for one in trials)
 
 
 def _stimuli(study: Study) -> Iterator[Row]:
@@ -129,28 +137,7 @@ def _frozen(study: Study) -> Row:
         "navstudy_version": version("navstudy"),
         "launched_at": study.launched_at,
         "imported": study.imported,
-        "config": {
-            key: value
-            for key, value in study.config.model_dump(mode="json").items()
-            if key not in ("codes", "recruitment")
-        },
+        "versions": {"python": platform.python_version(), **{name: version(name) for name in LIBRARIES}},
+        "config": study.config.model_dump(mode="json", exclude=PRIVATE_SETTINGS),
         "detectors": {condition.name: condition.detector for condition in study.conditions.all() if condition.detector},
     }
-
-
-def _codebook(selection: Selection, tables: list[Table]) -> str:
-    who = "SIMULATED participants, not people" if selection.simulated else "people"
-    lines = [
-        f"# Codebook: {selection.study.slug}",
-        f"\nThese are the results of {who}. Each table comes as UTF-8 CSV and as JSON Lines, and tables join on",
-        "`participant` and `trial`. An empty cell or null was not recorded. In CSV, true and false are 1 and 0,",
-        "and text that a spreadsheet would take for a formula begins with an added apostrophe. Distances are shortest",
-        f"paths on the scene's graph. The success radius is {selection.study.config.success_radius:g} m.",
-    ]
-    for table in tables:
-        lines += [f"\n## {table.name}\n\n{table.about}\n", "| Column | Meaning |", "|---|---|"]
-        lines += [
-            f"| `{name}` | {' '.join(text.split())} |".replace(" | '", " \\| '") for name, text in table.columns.items()
-        ]
-    lines += ["\n## Other files\n", *(f"- `{name}`: {about}" for name, about in OTHER_FILES.items())]
-    return "\n".join(lines) + "\n"

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -21,13 +21,27 @@ class Selection:
     study: Study
     simulated: bool = False
     identified: bool = False  # adds the recruitment platform's ids
+    logs: bool = True  # adds the event log, which is most of an export
 
     @property
     def kind(self) -> str:
         return Participant.Kind.SIMULATED if self.simulated else Participant.Kind.PERSON
 
+    @property
+    def mark(self) -> Row:
+        """What joins every exported row of a dry run."""
+        return {"simulated": True} if self.simulated else {}
+
+    @property
+    def mark_column(self) -> dict[str, str]:
+        return dict.fromkeys(self.mark, "Always 1")
+
     def participants(self) -> QuerySet[Participant]:
         return Participant.objects.filter(study=self.study, kind=self.kind)
+
+    def people(self) -> QuerySet[Participant]:
+        """The same, each with their standing."""
+        return Participant.objects.with_standing(self.study).filter(kind=self.kind)
 
     def trials(self) -> TrialQuerySet:
         """Those that were begun."""
@@ -58,4 +72,11 @@ class Table:
     name: str
     about: str
     columns: dict[str, str]  # each one's line in the codebook
-    rows: Callable[[], Iterator[Row]]
+    rows: Callable[[], Iterable[Row]] = list
+
+    def filled(self, selection: Selection) -> "Table":
+        """With its rows worked out once for every format, each with exactly the table's columns."""
+        rows = [
+            dict(zip(self.columns, map(row.get, self.columns), strict=True), **selection.mark) for row in self.rows()
+        ]
+        return Table(self.name, self.about, self.columns | selection.mark_column, lambda: rows)

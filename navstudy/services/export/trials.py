@@ -1,19 +1,19 @@
 """The tables that have a row for each participant or trial, and those that the kind adds."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from navstudy.kinds import kind_of
 from navstudy.kinds.base import Detail
 from navstudy.kinds.questions import rating_values
 from navstudy.kinds.stage import Stage
-from navstudy.models import Participant, Stimulus, Trial
+from navstudy.models import Stimulus, Trial
 from navstudy.models.participants import Standing
-from navstudy.models.trials import TrialQuerySet
 from navstudy.services.export.selection import Row, Selection, Table
 from navstudy.services.trials.quality import flags_of
-from navstudy.services.trials.staging import stage_of
+from navstudy.services.trials.staging import stages_of
 
 KEYS = {
     "participant": "The participant's pseudonym",
@@ -35,9 +35,28 @@ PARTICIPANT_COLUMNS = {
 }
 
 
-def trial_tables(selection: Selection) -> list[Table]:
-    kind, counted = kind_of(selection.study.config), selection.counted()
-    others = selection.trials().exclude(id__in=counted)
+class Staged(NamedTuple):
+    trial: Trial
+    stage: Stage
+    keys: Row  # its KEYS
+    counted: bool
+
+
+def staged(selection: Selection) -> list[Staged]:
+    """Every trial that was begun, read once for all the files."""
+    people = {person.id: person for person in selection.people()}
+    counted, trials = set(selection.counted().order_by().values_list("id", flat=True)), []
+    stages = stages_of(selection.study, selection.trials().order_by().values("stimulus_id"))
+    for trial in selection.trials():
+        trial.participant, stage = people[trial.participant_id], stages[trial.stimulus_id]
+        keys = (trial.participant.pseudonym, trial.number, stage.condition.name, stage.task.instr_id)
+        trials.append(Staged(trial, stage, dict(zip(KEYS, keys, strict=True)), trial.id in counted))
+    return trials
+
+
+def trial_tables(selection: Selection, trials: Sequence[Staged]) -> list[Table]:
+    kind = kind_of(selection.study.config)
+    counted, others = ([one for one in trials if one.counted == wanted] for wanted in (True, False))
     columns = KEYS | kind.columns(selection.study.config)
     why = {"left_out": "practice, check, unfinished or excluded"}
     meanings = "; ".join(f"{name}: {meaning}" for name, meaning in kind.flags.items())
@@ -48,20 +67,12 @@ def trial_tables(selection: Selection) -> list[Table]:
         Table("other_trials", "Trials that are not results.", columns | why, partial(trial_rows, others)),
         Table("participants", "Everyone who consented.", people | identity, partial(_participants, selection)),
         *(Table(d.name, d.about, KEYS | d.columns, partial(detail_rows, d, counted)) for d in kind.details),
-        *(Table(s.name, s.about, s.columns, partial(s.rows, counted)) for s in kind.summaries),
+        *(Table(s.name, s.about, s.columns, partial(s.rows, selection.counted())) for s in kind.summaries),
     ]
 
 
-def staged(trials: TrialQuerySet) -> Iterator[tuple[Trial, Stage, Row]]:
-    """Each trial with its stage and its KEYS."""
-    for trial in trials.select_related("participant").iterator(500):
-        stage = stage_of(trial.stimulus_id)
-        keys = (trial.participant.pseudonym, trial.number, stage.condition.name, stage.task.instr_id)
-        yield trial, stage, dict(zip(KEYS, keys, strict=True))
-
-
-def trial_rows(trials: TrialQuerySet) -> Iterator[Row]:
-    for trial, stage, keys in staged(trials):
+def trial_rows(trials: Sequence[Staged]) -> Iterator[Row]:
+    for trial, stage, keys, _ in trials:
         progress, observed = trial.progress, trial.started_at is not None
         unscored = "excluded" if trial.answered else "unfinished"
         yield {
@@ -82,16 +93,15 @@ def trial_rows(trials: TrialQuerySet) -> Iterator[Row]:
         }
 
 
-def detail_rows(detail: Detail, trials: TrialQuerySet) -> Iterator[Row]:
-    for trial, stage, keys in staged(trials):
+def detail_rows(detail: Detail, trials: Sequence[Staged]) -> Iterator[Row]:
+    for trial, stage, keys, _ in trials:
         for row in detail.rows(stage, trial):
             yield keys | row
 
 
 def _participants(selection: Selection) -> Iterator[Row]:
     flags = flags_of(selection.participants())
-    people = Participant.objects.with_standing(selection.study).filter(kind=selection.kind)
-    for participant in people.select_related("condition").iterator(500):
+    for participant in selection.people().select_related("condition"):
         same = ("status", "standing", "extra", "exclusion", "joined_at", "finished_at", "external_id")
         yield {name: getattr(participant, name) for name in same} | {
             "participant": participant.pseudonym,

@@ -1,7 +1,7 @@
 """The result tables as one workbook. Opened from CSV, Excel misreads accents and turns ids such as 1-2 into dates."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -11,15 +11,15 @@ ROWS_ON_A_SHEET = 1_048_575  # Excel's limit, less the header
 OPTIONS = {"constant_memory": True, "nan_inf_to_errors": True, "remove_timezone": True}
 
 
-def workbook(tables: Sequence[Table], mark: Row, created: datetime) -> Iterator[bytes]:
-    """A sheet for each table, and one that explains the columns. `mark` joins every row."""
+def workbook(tables: Sequence[Table], created: datetime) -> Iterator[bytes]:
+    """A sheet for each table, and one that explains the columns."""
     from xlsxwriter import Workbook
 
     with tempfile.TemporaryFile() as file:
         with Workbook(file, OPTIONS | {"default_date_format": "yyyy-mm-dd hh:mm:ss"}) as book:
             book.set_properties({"created": created})  # so that the same results give the same bytes
             for table in tables:
-                _write(book, table.name, list(table.columns), (row | mark for row in table.rows()))
+                _write(book, table.name, list(table.columns), table.rows())
             meanings = (
                 {"sheet": table.name, "column": name, "meaning": " ".join(text.split())}
                 for table in tables
@@ -31,7 +31,7 @@ def workbook(tables: Sequence[Table], mark: Row, created: datetime) -> Iterator[
             yield chunk
 
 
-def _write(book: Any, name: str, columns: list[str], rows: Iterator[Row]) -> None:
+def _write(book: Any, name: str, columns: list[str], rows: Iterable[Row]) -> None:
     sheet = _sheet(book, name, columns)
     for count, row in enumerate(rows):
         part, line = divmod(count, ROWS_ON_A_SHEET)

@@ -50,7 +50,10 @@ def import_scenes(scenes: Sequence[core.Scene], progress: Progress = lambda done
 @lru_cache(maxsize=128)
 def load_scene(scene_id: int, revision: int) -> core.Scene:
     """The graph and labels, without panoramas. `revision` only keys the cache."""
-    return _core_scene(Scene.objects.get(id=scene_id))
+    row = Scene.objects.get(id=scene_id)
+    if not row.graph:
+        raise InputError(f"scene {row.name} has no graph yet; add it under Scenes, or with import_scenes")
+    return _core_scene(row)
 
 
 def _core_scene(row: Scene) -> core.Scene:
@@ -164,6 +167,10 @@ def _check(scene: core.Scene, row: Scene | None) -> None:
             f"scene {scene.name}: {len(missing)} of its {len(scene.viewpoints)} viewpoints lack a whole panorama, "
             f"such as {missing[0]}"
         )
+    if row and not row.graph:  # it came with imported results, whose routes must fit
+        if unknown := {at for path in row.tasks.values_list("path", flat=True) for at in path} - set(scene.index):
+            raise InputError(f"scene {scene.name}: lacks the viewpoint {min(unknown)}, which its tasks pass through")
+        return
     # Nothing has been scored in a scene without a scale, so it may be given one.
     scaled = (
         row and not row.scale_known and all(row.graph.get(k) == _walkable(scene)[k] for k in ("viewpoints", "links"))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from navstudy.kinds import kind_of
-from navstudy.models.config import StudyConfig
+from navstudy.models.config import NO_HIGHLIGHTS, StudyConfig
 from navstudy.models.plan import UNFINISHED
 from navstudy.services.studies.setting_errors import Place
 from navstudy.statistics.measures import Measure
@@ -17,6 +17,14 @@ def exclusion_rules(config: StudyConfig) -> dict[str, str]:
 def primary_measure(config: StudyConfig) -> Measure:
     measures, wanted = kind_of(config).measures(config), config.plan and config.plan.measure
     return next((measure for measure in measures if measure.key == wanted), measures[0])
+
+
+def usual_baseline(config: StudyConfig) -> str:
+    """The plan's, or without a plan the first condition that shows the plain instruction."""
+    if config.plan:
+        return config.plan.baseline or config.conditions[0].name
+    plain = (condition for condition in config.conditions if condition.highlights == NO_HIGHLIGHTS)
+    return next(plain, config.conditions[0]).name
 
 
 def plan_faults(config: StudyConfig) -> Iterator[tuple[Place, str]]:

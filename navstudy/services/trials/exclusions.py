@@ -5,6 +5,7 @@ from django.db import connection, transaction
 
 from navcore.errors import InputError
 from navstudy.models import Decision, Participant, Payment
+from navstudy.services.export.deliveries import discard_exports
 from navstudy.services.pay import ledger
 from navstudy.services.studies.lifecycle import locked
 from navstudy.services.trials.enrolment import reseat
@@ -44,6 +45,7 @@ def erase(participant: Participant, user: User) -> None:
             ledger.entry(participant, ledger.Action.ERASED, user=user).save()
         Payment.objects.filter(status=Payment.Status.PREPARED, bonuses__participant=participant).delete()
         row.delete()
+        discard_exports(study)
         Decision.objects.create(study=participant.study, user=user, action="Erased a participant")
     if connection.vendor == "sqlite":  # older copies of their rows are still in the write-ahead log
         with connection.cursor() as cursor:

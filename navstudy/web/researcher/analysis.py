@@ -8,11 +8,10 @@ from navstudy.analysis import Analysis, analyze
 from navstudy.analysis.figures import figures
 from navstudy.analysis.latex import as_latex
 from navstudy.analysis.report import as_html, presentation
-from navstudy.analysis.results import usual_baseline
 from navstudy.kinds import kind_of
 from navstudy.models import Study
 from navstudy.services.export import Selection
-from navstudy.services.studies.analysis_plans import primary_measure
+from navstudy.services.studies.analysis_plans import primary_measure, usual_baseline
 from navstudy.web.researcher.access import attachment, study_view
 
 

@@ -5,7 +5,7 @@ from django.utils.http import content_disposition_header
 
 from navstudy.models import Study
 from navstudy.services.export import Selection
-from navstudy.services.export.bundle import csv_chunks
+from navstudy.services.export.encoding import csv_chunks
 from navstudy.services.export.pay import ledger_table
 from navstudy.services.pay import ledger
 from navstudy.web.researcher.access import study_view

@@ -1,12 +1,11 @@
 from django.db.models import Count
-from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.http import content_disposition_header
 
 from navstudy.models import Job, Study
 from navstudy.recruitment import platform_of
 from navstudy.services import jobs
-from navstudy.services.export import Selection, zip_export
+from navstudy.services.export import Selection
 from navstudy.services.studies import lifecycle
 from navstudy.services.studies.coverage import coverage_by_condition
 from navstudy.services.studies.identical import identical_conditions
@@ -57,11 +56,3 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         "decisions": study.decisions.select_related("user", "participant").reverse()[:12],
     }
     return render(request, "researcher/overview.html", context)
-
-
-@study_view
-def download(request: HttpRequest, study: Study) -> StreamingHttpResponse:
-    selection = Selection(study, simulated="simulated" in request.GET, identified="identified" in request.GET)
-    name = f"{study.slug}{'-simulated' if selection.simulated else ''}.zip"
-    headers = {"Content-Disposition": content_disposition_header(True, name)}
-    return StreamingHttpResponse(zip_export(selection), content_type="application/zip", headers=headers)

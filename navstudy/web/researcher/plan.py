@@ -10,14 +10,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from navcore.errors import InputError
-from navstudy.analysis.preregistration import preregistration
-from navstudy.analysis.results import usual_baseline
 from navstudy.kinds import kind_of
 from navstudy.models import Study
 from navstudy.models.config import StudyConfig
 from navstudy.models.plan import AnalysisPlan
 from navstudy.services.studies import lifecycle
-from navstudy.services.studies.analysis_plans import exclusion_rules, plan_faults
+from navstudy.services.studies.analysis_plans import exclusion_rules, plan_faults, usual_baseline
+from navstudy.services.studies.preregistration import preregistration
 from navstudy.services.studies.setting_errors import SettingsError
 from navstudy.services.studies.study_file import parse_config
 from navstudy.web.researcher.access import attachment, researcher, study_view

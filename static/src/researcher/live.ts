@@ -23,6 +23,14 @@ export async function followJobs(): Promise<void> {
   }
 }
 
+/** Starts the download that a job has made, but not again on a reload or Back. */
+export function fetchReadyFile(): void {
+  const link = document.querySelector<HTMLAnchorElement>("a[data-fetch]");
+  if (!link || history.state === link.href) return;
+  history.replaceState(link.href, "");
+  link.click();
+}
+
 /** The server pushes the monitor whole, so after any gap the first message catches up. */
 export function followMonitor(monitor: HTMLElement): void {
   const socket = new WebSocket(socketUrl(monitor.dataset.socket ?? ""));

@@ -15,7 +15,7 @@ from navstudy.analysis.text import as_text
 from navstudy.kinds.follow.export import CORRECTIONS
 from navstudy.models import Participant
 from navstudy.services.export import Selection
-from navstudy.services.export.trials import detail_rows, trial_rows
+from navstudy.services.export.trials import detail_rows, staged, trial_rows
 from tests.support import factories as make
 from tests.support.commands import run
 
@@ -47,7 +47,7 @@ def study(db):
 
 
 def test_means_are_those_of_the_exported_trials(study):
-    rows, analysis = list(trial_rows(Selection(study).trials().counted())), analyze(study)
+    rows, analysis = list(trial_rows([one for one in staged(Selection(study)) if one.counted])), analyze(study)
     assert (analysis.counts.trials, analysis.counts.unfinished, analysis.counts.excluded) == (37, 1, 1)
     for condition in analysis.conditions:
         for key in condition.estimates.keys() - {"checks"}:
@@ -176,7 +176,7 @@ def test_highlights_are_counted_as_the_export_judges_them(db):
     use = analyze(study).conditions[0].highlights
     shares = use.hallucinated, use.opened, use.corrected, use.corrected_rightly, use.chosen_rightly
     assert [(share.count, share.of) for share in shares] == [(2, 3), (4, 4), (3, 4), (1, 2), (1, 3)]
-    assert [row["choice_correct"] for row in detail_rows(CORRECTIONS, Selection(study).trials())] == [
+    assert [row["choice_correct"] for row in detail_rows(CORRECTIONS, staged(Selection(study)))] == [
         True,
         False,
         False,

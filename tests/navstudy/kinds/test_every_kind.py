@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import random
-import zipfile
 
 import pytest
 from hypothesis import given, settings
@@ -15,11 +14,11 @@ from navcore.errors import InputError
 from navstudy.analysis import analyze
 from navstudy.kinds import KINDS
 from navstudy.models import Participant, Study, Trial
-from navstudy.services.export import Selection, zip_export
 from navstudy.services.studies.dry_run import dry_run, start_dry_run
 from navstudy.services.studies.preflight import launch_problems
 from navstudy.services.studies.study_file import parse_config, read_study_file, study_file_text
 from navstudy.web.participant.state import SharedState, current_state
+from tests.support.exports import exported
 from tests.support.factories import ROUTES, current_trial, join, make_researcher, make_tasks, send
 from tests.support.forms import Fields
 from tests.support.kinds import GUIDED, SUBMIT, WRITTEN, answers, edit, kind_draft, kind_study, marks, stage_for, steps
@@ -98,18 +97,14 @@ def test_a_dry_run_reaches_every_page_and_file_and_stays_out_of_peoples_results(
     assert assert_replays(Trial.objects.filter(participant__in=people)) == 6 * 6
     assert (analyze(study, simulated=True).counts.trials, analyze(study).counts.trials) == (24, 0)
 
-    archive = zipfile.ZipFile(io.BytesIO(b"".join(zip_export(Selection(study, simulated=True)))))
-    codebook = archive.read("codebook.md").decode()
-    tables = {
-        name: list(csv.DictReader(io.StringIO(archive.read(name).decode())))
-        for name in archive.namelist()
-        if name.endswith(".csv")
-    }
+    files = exported(study, simulated=True)
+    codebook = files["codebook.md"]
+    tables = {name: list(csv.DictReader(io.StringIO(text))) for name, text in files.items() if name.endswith(".csv")}
     assert len(tables["trials.csv"]) == 24
     assert {row["text_note"] for row in tables["trials.csv"]} == {"Simulated answer."}
     assert {row["passed"] for row in tables["other_trials.csv"]} == {"1"}
     assert all(f"`{column}`" in codebook for rows in tables.values() for row in rows[:1] for column in row)
-    assert "trajectories.json" not in archive.namelist()
+    assert "trajectories.json" not in files
 
     client, someone = client_for(owner), f"participants/{people[0].pseudonym}/"
     pages = ["", "design/", "clone/", "monitor/", "participants/?view=simulated", someone, f"{someone}trials/1/"]

@@ -7,7 +7,7 @@ from scipy.special import expit
 from navstudy.analysis import analyze
 from navstudy.models import Participant, Trial
 from navstudy.services.export import Selection
-from navstudy.services.export.trials import trial_rows
+from navstudy.services.export.trials import staged, trial_rows
 from navstudy.services.studies.preflight import launch_problems
 from navstudy.services.trials.quality import flags_of
 from navstudy.statistics.ranking import bradley_terry
@@ -84,7 +84,7 @@ def test_choices_give_win_rates_a_ranking_and_the_bias_by_position():
     assert [pair["wins"]["mean"] for pair in accurate["pairs"]] == [1, 1, 0.5]
     assert (accurate["first_chosen"]["mean"], accurate["neither"]["mean"]) == (0.5, pytest.approx(1 / 3))
     assert (clear["first_chosen"]["mean"], {row["rank"] for row in clear["ranking"]}) == (1, {1})
-    rows = list(trial_rows(Selection(study).trials()))
+    rows = list(trial_rows(staged(Selection(study))))
     assert {row["winner_accurate"] for row in rows} == {"secret source 2", None}
     assert all(row["winner_clear"] == row["source_a"] != row["source_b"] for row in rows)
 

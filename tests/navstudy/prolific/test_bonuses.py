@@ -16,10 +16,10 @@ from django.utils import timezone
 from navcore.errors import InputError
 from navstudy.models import Participant, Payment
 from navstudy.recruitment import prolific_api
-from navstudy.services.export import Selection, export_files
 from navstudy.services.pay import bonuses
 from navstudy.services.trials import exclusions
 from tests.support.commands import run
+from tests.support.exports import exported as files_of
 from tests.support.factories import unique
 
 PAY = "bulk-bonus-payments/{id}/pay/"
@@ -232,7 +232,7 @@ def test_the_ledger_takes_no_change_and_is_part_of_the_export(desk, study, proli
     for change in (entry.save, entry.delete, study.ledger.all().delete, lambda: study.ledger.update(cents=1)):
         with pytest.raises(TypeError, match="append-only"):
             change()
-    exported = b"".join(dict(export_files(Selection(study)))["ledger.csv"]).decode()
+    exported = files_of(study)["ledger.csv"]
     assert exported == desk.get("ledger.csv")
     assert sum(float(row["amount"]) for row in csv.DictReader(io.StringIO(exported)) if row["spent"] == "1") == (
         pytest.approx(2.10)
