@@ -2,11 +2,13 @@
 
 import asyncio
 import contextlib
+import gzip
 import random
 import re
 import time
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.request import Request, urlopen
 
 import httpx
 import orjson
@@ -25,6 +27,11 @@ def join(site: str, slug: str, name: str, transport: httpx.HTTPTransport | None 
     return browser.post(link, data={"csrfmiddlewaretoken": form[1]}).headers["location"].split("/")[2]
 
 
+def _graph(url: str) -> list[dict[str, Any]]:
+    with urlopen(Request(url, headers={"Accept-Encoding": "gzip"}), timeout=60) as reply:
+        return list(orjson.loads(gzip.decompress(reply.read())))
+
+
 @dataclass
 class Wanderer:
     """Walks at random and looks around, one event a message, and repeats a message until it is confirmed."""
@@ -39,6 +46,7 @@ class Wanderer:
     async def begin(self, seed: int) -> None:
         self.chance = random.Random(seed)
         self.state = await self.ask({"type": "claim"})
+        self.state["scene"] = await asyncio.to_thread(_graph, self.sites[0] + self.state["graph"])
 
     async def wander(self, until: asyncio.Event, pause: float) -> None:
         due = time.perf_counter() + self.chance.random() * pause

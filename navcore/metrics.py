@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from navcore.errors import InputError
+from navcore.errors import InputError, naming
 from navcore.scenes import Scene
 from navcore.tasks import Task, check_route
 
@@ -17,7 +17,18 @@ CELLS_AT_ONCE = 1_000_000
 
 
 def score_walk(scene: Scene, task: Task, walked: Sequence[str], radius: float = SUCCESS_RADIUS) -> dict[str, float]:
-    scores = score_walks({task.scan: scene}, [task], [walked], radius)
+    """Measures only from the route's viewpoints. The table of all distances takes seconds in a large scene."""
+    _check_radius(radius)
+    with naming(f"record 1 ({task.instr_id})"):
+        route, steps = check_route(task, {task.scan: scene}), _steps(scene, task, walked)
+    used, places = np.unique([*route, *steps], return_inverse=True)
+    table = np.full((len(used), len(used)), np.nan)
+    # Between neighbours no way is shorter than their link, which is straight.
+    walk = places[len(route) :]
+    table[walk[:-1], walk[1:]] = np.linalg.norm(np.diff(scene.positions[steps], axis=0), axis=1)
+    for place in set(places[: len(route)]):
+        table[place] = scene.ways_from(used[place])[0][used]
+    scores = _score_batch(table.ravel(), len(used) * places[None], places[None], len(route), radius)
     return dict(zip(METRICS, scores[0].tolist(), strict=True))
 
 
@@ -25,8 +36,7 @@ def score_walks(
     scenes: Mapping[str, Scene], tasks: Sequence[Task], walks: Sequence[Sequence[str]], radius: float = SUCCESS_RADIUS
 ) -> NDArray[np.float64]:
     """Score each walk against the task beside it: one row a walk, one column for each of METRICS."""
-    if not 0 < radius < math.inf:
-        raise InputError(f"the success radius must be a positive number of metres, not {radius}")
+    _check_radius(radius)
     routes: dict[int, tuple[Scene, list[int], int]] = {}
     offsets: dict[Scene, int] = {}  # where each scene's distances begin in one flat table
     table_size = 0
@@ -41,9 +51,7 @@ def score_walks(
                     table_size += len(scene.viewpoints) ** 2
                 routes[id(task)] = scene, route, offsets[scene]
             scene, route, offset = routes[id(task)]
-            if not walked or walked[0] != task.path[0]:
-                raise InputError(f"the walk does not begin at the route's start, {task.path[0]}")
-            steps = scene.walk(walked)
+            steps = _steps(scene, task, walked)
         except InputError as error:
             raise InputError(f"record {number + 1} ({task.instr_id}): {error}") from None
         shapes[len(route), len(steps)].append([number, offset, len(scene.viewpoints), *route, *steps])
@@ -82,6 +90,17 @@ def score_by_sight(
             efficiency = _ratio(np.array(shortest), np.maximum(shortest, row[METRICS.index("path_length")]))
             seen = any(viewpoint in goals for viewpoint in walk)
             row[changed] = success, seen, success * efficiency, success * row[METRICS.index("ndtw")]
+
+
+def _check_radius(radius: float) -> None:
+    if not 0 < radius < math.inf:
+        raise InputError(f"the success radius must be a positive number of metres, not {radius}")
+
+
+def _steps(scene: Scene, task: Task, walked: Sequence[str]) -> list[int]:
+    if not walked or walked[0] != task.path[0]:
+        raise InputError(f"the walk does not begin at the route's start, {task.path[0]}")
+    return scene.walk(walked)
 
 
 def _score_batch(table: NDArray, rows: NDArray, columns: NDArray, route_size: int, radius: float) -> NDArray:

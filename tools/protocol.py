@@ -23,6 +23,7 @@ def typescript() -> str:
     from navstudy.kinds.follow.events import Choice
     from navstudy.kinds.guided.stage import GuidedState
     from navstudy.web.participant.consumer import MESSAGE, Notice, Refusal, Saved
+    from navstudy.web.participant.graphs import Viewpoint
     from navstudy.web.participant.state import SharedState
 
     named: dict[str, Schema] = {}
@@ -40,6 +41,7 @@ def typescript() -> str:
     events = dict.fromkeys(name for kind in KINDS.values() for name in name_of(kind.stage.events).split(" | "))
     states = " | ".join(name_of(TypeAdapter(kind.state)) for kind in KINDS.values())
     name_of(TypeAdapter(GuidedState))
+    name_of(TypeAdapter(Viewpoint))
     aliases = {
         "Sample": name_of(TypeAdapter(Sample)),
         "Choice": name_of(TypeAdapter(Choice)),

@@ -99,7 +99,7 @@ export type SharedState = {
   attempt: number | null;
   language: string;
   questions: Question[];
-  scene: Viewpoint[];
+  graph: string;
   t: number;
   seq: number;
   phase: string;

@@ -11,13 +11,18 @@ NAME = "secret-arm"
 GOALS = [[at(0, 0), at(0, 1), at(0, 2), at(0, 3)], [at(0, 0), at(1, 0), at(2, 0), at(3, 0), at(3, 1)]]
 
 
+def kind_of(request):
+    return "graph" if "/graphs/" in request.url else request.resource_type
+
+
 def traffic(site, page, study):
     """Everything that the server sends during the same short walk, less the names and secrets of this one visit."""
     bodies, requests = [], set()
 
-    page.on("request", lambda sent: requests.add(sent.url.partition("/panoramas/")[2] or sent.resource_type))
+    page.on("request", lambda sent: requests.add(sent.url.partition("/panoramas/")[2] or kind_of(sent)))
     walker = Walker(page).consent(f"{site.url}/s/{study.slug}/")
     bodies.append(page.request.get(page.url).text())
+    bodies.append(page.request.get(site.url + walker.state["graph"]).text())
     for steps in ([], [1]):
         walker.walk(steps)
         walker.picture()
@@ -52,6 +57,7 @@ def test_nothing_sent_or_prefetched_depends_on_the_goal_the_labels_or_the_condit
     assert len(requests) > 10
     assert {kind for kind in requests if not kind.endswith(".webp")} <= {
         "document",
+        "graph",
         "script",
         "stylesheet",
         "image",

@@ -63,7 +63,7 @@ class FollowStage(Stage[FollowProgress]):
         # How many suggestions each highlight offers; empty where highlights do not open.
         self.offered = [len(span.suggestions) for span in self.highlights] if self.condition.suggestions else []
         self.check_limit = self.condition.goal_check_limit if self.condition.goal_check else 0  # None is any number
-        to_goal = scene.distances[scene.index[task.path[-1]]]
+        to_goal, _ = scene.ways_from(scene.index[task.path[-1]])
         self.at_goal = frozenset(np.flatnonzero(to_goal < self.config.success_radius).tolist())
 
     def take(self, progress: FollowProgress, event: Entry) -> None:

@@ -1,26 +1,16 @@
 """All that the browser is told about a trial: what every kind has, and what its Stage adds."""
 
-from typing import Any, Literal, NotRequired
+from typing import Any, Literal
 
 from django.utils import timezone
 from typing_extensions import TypedDict
 
 from navstudy.models import Participant, Trial
 from navstudy.services.languages.activation import in_language
-from navstudy.services.scenes.store import viewer_scene
 from navstudy.services.trials.questionnaires import due
 from navstudy.services.trials.staging import progress_of, stage_of
+from navstudy.web.participant.graphs import graph_of
 from navstudy.web.participant.questions import Question, told_question
-
-
-class Viewpoint(TypedDict):
-    position: tuple[float, float, float]
-    height: float
-    links: list[int]
-    folder: str
-    grid: int
-    turn: NotRequired[float]  # where heading 0 of its tiles points
-    rings: NotRequired[list[tuple[int, float, float]]]  # a neighbour, and the heading and elevation of its ring
 
 
 class SharedState(TypedDict):
@@ -31,7 +21,7 @@ class SharedState(TypedDict):
     attempt: int | None
     language: str
     questions: list[Question]
-    scene: list[Viewpoint]
+    graph: str  # the address of the scene's viewpoints
     t: int
     seq: int
     phase: str
@@ -53,6 +43,15 @@ def current_state(participant_id: int) -> dict[str, Any]:
         return _trial_state(trial, trials)
 
 
+def first_view(participant: Participant) -> dict[str, Any] | None:
+    """Where they stand, for the page to start on its pictures while its socket is still connecting."""
+    if (trial := participant.trials.filter(finished=False).first()) is None:
+        return None
+    graph, progress = graph_of(stage_of(trial.stimulus_id).scene_id), progress_of(trial)
+    pose = {"viewpoint": graph.viewpoints[progress.at], "heading": progress.heading, "elevation": progress.elevation}
+    return pose | {"graph": graph.url(participant.token)}
+
+
 def _trial_state(trial: Trial, trials: list[Trial]) -> dict[str, Any]:
     stage, progress = stage_of(trial.stimulus_id), progress_of(trial)
     away = round((timezone.now() - trial.started_at).total_seconds() * 1000) if trial.started_at else 0
@@ -64,7 +63,7 @@ def _trial_state(trial: Trial, trials: list[Trial]) -> dict[str, Any]:
         "attempt": trial.number + stage.config.practice_attempts if trial.number <= 0 else None,
         "language": stage.task.language,
         "questions": [told_question(question) for question in stage.questions],
-        "scene": viewer_scene(stage.scene_id),
+        "graph": graph_of(stage.scene_id).url(trial.participant.token),
         "t": max(progress.t, away),
         **{name: getattr(progress, name) for name in ("seq", "phase", "at", "heading", "elevation")},
         **stage.told(progress),

@@ -11,6 +11,7 @@ from navstudy.web.participant.cookies import with_token
 from navstudy.web.participant.exits import exit_page
 from navstudy.web.participant.language import participant_page
 from navstudy.web.participant.questionnaire import questionnaire_page
+from navstudy.web.participant.state import first_view
 
 
 @login_not_required
@@ -26,7 +27,7 @@ def walk(request: HttpRequest, token: str) -> HttpResponse:
     elif part := due(participant, study.config):
         page = questionnaire_page(request, participant, part)
     else:
-        page = participant_page(request, study, "walk", {"participant": participant})
+        page = participant_page(request, study, "walk", {"participant": participant, "first": first_view(participant)})
     return with_token(page, study, token) if participant.kind == Participant.Kind.PERSON else page
 
 

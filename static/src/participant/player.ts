@@ -1,12 +1,15 @@
 import { byId } from "../dom";
 import { gettext } from "../i18n";
-import type { Action, Saved, SharedState } from "../protocol";
+import type { Action, Saved, SharedState, Viewpoint } from "../protocol";
 import { bindKeys } from "../viewer/keys";
 import { Markers } from "../viewer/markers";
 import { Panorama } from "../viewer/panorama";
+import { graphAt } from "./graphs";
 import { TrialLog } from "./log";
 import { showProgress, showViewStatus, tickStep } from "./panel";
 import type { Session } from "./session";
+
+type FirstView = { viewpoint: Viewpoint; heading: number; elevation: number };
 
 /**
  * Plays one trial after another: shows the view, and logs what every kind logs. Each kind's player extends it with
@@ -17,6 +20,7 @@ export abstract class Player<S> {
   protected readonly panorama: Panorama;
   protected readonly markers: Markers;
   protected state: (SharedState & S) | null = null;
+  protected scene: Viewpoint[] = [];
   protected log: TrialLog | null = null;
 
   constructor(
@@ -31,6 +35,8 @@ export abstract class Player<S> {
       this.log?.add({ kind: "visibility", visible: !document.hidden });
     });
     addEventListener("pagehide", () => this.flush());
+    const first = JSON.parse(byId("first-view").textContent) as FirstView | null;
+    if (first) this.panorama.prepare(first.viewpoint, first.heading, first.elevation);
   }
 
   /** The first view is on screen: fill the panel. After a reload, `state` holds what was done before it. */
@@ -51,8 +57,11 @@ export abstract class Player<S> {
     this.state = state;
     showProgress(state);
     this.clear();
+    const scene = await graphAt(state.graph);
+    if (this.state !== state) return;
+    this.scene = scene;
     // Nothing is logged, and the clock stands, until there is something to see.
-    if (!(await this.panorama.place(state.scene[state.at]!, () => this.panorama.look(state.heading, state.elevation))))
+    if (!(await this.panorama.place(scene[state.at]!, () => this.panorama.look(state.heading, state.elevation))))
       return;
     const direction = () => this.panorama.direction;
     this.log = new TrialLog(state, direction, (event) => {

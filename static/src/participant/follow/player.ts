@@ -40,7 +40,7 @@ export class FollowPlayer extends Player<FollowState> {
     this.check.hidden = !state.goalCheck;
     if (typeof state.verdict === "boolean") showGoalCheck(state.verdict);
     this.updateButtons();
-    this.markers.show(state.scene, state.at);
+    this.markers.show(this.scene, state.at);
     this.viewer.focus();
   }
 
@@ -60,16 +60,16 @@ export class FollowPlayer extends Player<FollowState> {
   protected async move(to: number): Promise<void> {
     const state = this.state;
     if (!state || !this.walking) return;
-    const moved = await this.panorama.walk(state.scene[state.at]!, state.scene[to]!, () => {
+    const moved = await this.panorama.walk(this.scene[state.at]!, this.scene[to]!, () => {
       state.at = to;
       this.act({ kind: "move", to });
       this.markers.clear();
-      this.panorama.expect(state.scene[to]!.links.map((near) => state.scene[near]!));
+      this.panorama.expect(this.scene[to]!.links.map((near) => this.scene[near]!));
       showVerdict("");
       hideLead();
       tickStep("move");
     });
-    if (moved && this.walking && this.state === state) this.markers.show(state.scene, state.at);
+    if (moved && this.walking && this.state === state) this.markers.show(this.scene, state.at);
   }
 
   private askCheck(): void {

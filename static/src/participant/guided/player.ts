@@ -123,8 +123,8 @@ export abstract class GuidedPlayer<S extends GuidedState> extends Player<S> {
     const wanted = () => journey === this.journey;
     this.panorama.cancel();
     await this.arriving;
-    const [here, there] = [state.scene[state.at]!, state.scene[to]!];
-    const before = state.scene[state.route[step - 1] ?? -1];
+    const [here, there] = [this.scene[state.at]!, this.scene[to]!];
+    const before = this.scene[state.route[step - 1] ?? -1];
     const heading = before ? floorBearing(before, there).heading : state.startHeading;
     const onward = step === state.step + 1;
     if (onward) await this.turnTo(heading, wanted);
@@ -168,9 +168,9 @@ export abstract class GuidedPlayer<S extends GuidedState> extends Player<S> {
   }
 
   /** Only the route's next step has a ring. */
-  private showRing({ scene, at, route, step }: SharedState & S): void {
+  private showRing({ at, route, step }: SharedState & S): void {
     const links = route.slice(step + 1, step + 2);
-    const narrowed = scene.map((viewpoint, n) => (n === at ? { ...viewpoint, links } : viewpoint));
+    const narrowed = this.scene.map((viewpoint, n) => (n === at ? { ...viewpoint, links } : viewpoint));
     this.markers.show(narrowed, at);
     this.viewer.classList.toggle("goal-ahead", step + 2 === route.length);
   }
