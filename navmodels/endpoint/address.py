@@ -1,17 +1,21 @@
 """Where an endpoint is, and what may be sent to it."""
 
 import ipaddress
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
-from navcore.errors import InputError
+from navcore.errors import InputError, some_of
 from navmodels.views import SIZE
 
 CONCURRENCY = 8
 MOST_CONCURRENCY = 128
 OURS_TO_SET = ("model", "messages", "stream", "n")
+
+
+class PicturesNotAllowed(InputError):
+    """Each caller adds how to allow them."""
 
 
 @dataclass(frozen=True)
@@ -33,8 +37,12 @@ class Endpoint:
         if not (self.key.isascii() and self.key.isprintable()):
             raise InputError("the key should be one word of plain characters")
 
-    def may_see(self, scene: str) -> bool:
-        return is_local(self.url) or scene in self.allowed_scenes
+    def check_pictures(self, scenes: Iterable[str]) -> None:
+        barred = sorted(scene for scene in scenes if scene not in self.allowed_scenes)
+        if barred and self.picture_size and not is_local(self.url):
+            raise PicturesNotAllowed(
+                f"the endpoint is not on this machine, and the pictures of {some_of(barred)} may not leave it"
+            )
 
 
 def check_url(url: str) -> None:

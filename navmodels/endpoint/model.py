@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from navcore.errors import InputError, some_of
 from navcore.geometry import wrap
 from navcore.scenes import Scene
 from navcore.tasks import Task
@@ -25,10 +24,6 @@ MOST_STEPS = 30  # the same for every task, or it would tell the listener how lo
 SIDES = ("Ahead", "To your right", "Behind you", "To your left")
 
 Parts = Iterator[str | Picture]
-
-
-class PicturesNotAllowed(InputError):
-    """Each caller adds how to allow them."""
 
 
 class EndpointModel:
@@ -158,11 +153,7 @@ class EndpointModel:
         return [(self.seed * 1000 + number) % 2**31 for number in range(1, count + 1)]
 
     def _check_pictures(self, tasks: Sequence[Task], scenes: Scenes) -> None:
-        pictured = sorted(scan for scan in {task.scan for task in tasks} if self.views and scenes[scan].panoramas)
-        if barred := [scan for scan in pictured if not self.endpoint.may_see(scan)]:
-            raise PicturesNotAllowed(
-                f"the endpoint is not on this machine, and the pictures of {some_of(barred)} may not leave it"
-            )
+        self.endpoint.check_pictures(scan for scan in {task.scan for task in tasks} if scenes[scan].panoramas)
 
     def _announce(self, requests: Sequence[Request]) -> None:
         calls = self.client.unanswered(requests)

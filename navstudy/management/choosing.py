@@ -14,8 +14,8 @@ from navcore.errors import InputError, naming
 from navcore.formats.records import parse_json
 from navcore.formats.text import read_text
 from navmodels import plugins
-from navmodels.endpoint.address import CONCURRENCY, Endpoint
-from navmodels.endpoint.model import EndpointModel, PicturesNotAllowed
+from navmodels.endpoint.address import CONCURRENCY, Endpoint, PicturesNotAllowed
+from navmodels.endpoint.model import EndpointModel
 from navmodels.progress import ProgressBars
 from navmodels.protocols import Options, Role, Scenes
 from navmodels.views import SIZE

@@ -1,4 +1,5 @@
 from navstudy.models.accounts import SignInLink
+from navstudy.models.catalogue import Metric, RegisteredModel
 from navstudy.models.decisions import Decision
 from navstudy.models.events import Event
 from navstudy.models.jobs import Job
@@ -21,9 +22,11 @@ __all__ = [
     "Event",
     "Job",
     "LedgerEntry",
+    "Metric",
     "Participant",
     "Payment",
     "ProlificStudy",
+    "RegisteredModel",
     "Response",
     "Scene",
     "Settlement",

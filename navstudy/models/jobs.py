@@ -14,6 +14,8 @@ class Job(models.Model):
         EXPLAIN = "explain", "Wording reasons"
         GENERATE = "generate", "Writing and ranking instructions"
         PREDICT = "predict", "Running the simulated listeners"
+        RUN_MODEL = "run_model", "Running a model"
+        TRY_MODEL = "try_model", "Trying the model"
         DRY_RUN = "dry_run", "Simulating participants"
         SCENE = "scene", "Working on a scene"
         EXPORT = "export", "Exporting"

@@ -2,12 +2,13 @@ from dataclasses import replace
 
 from django.conf import settings
 
+from navstudy.backends import require_models
 from navstudy.models import Job
 from navstudy.services import jobs
 from navstudy.services.scenes.store import StoredScenes
 from navstudy.services.tasks import reasons
 from navstudy.services.tasks.task_sets import core_task
-from navstudy.worker.models import load_detector, reporter, require_models
+from navstudy.worker.models import load_detector, reporter
 
 
 def explain(job: Job) -> str:
@@ -24,7 +25,7 @@ def explain(job: Job) -> str:
         spans,
         StoredScenes(with_panoramas=True),
         model=settings.REASONS_MODEL,
-        detector=load_detector(),
+        detector=load_detector().detector,
         progress=reporter(job),
     )
     for row, own, candidates in zip(rows, spans, found, strict=True):

@@ -14,10 +14,11 @@ from navcore.placing.draft import Draft, Viewpoint
 from navcore.placing.fitting import fit
 from navcore.scenes import Labels
 from navcore.tiles import cut_all, stored_source
+from navstudy.backends import require_models
 from navstudy.models import Job, Scene
 from navstudy.models.scenes import SceneDraft
 from navstudy.services.scenes import drafts, uploads
-from navstudy.worker.models import EMBEDDINGS, reporter, require_models
+from navstudy.worker.models import EMBEDDINGS, reporter
 
 Progress = Callable[[str, int, int], None]
 MOST_NOTES = 100

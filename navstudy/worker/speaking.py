@@ -5,35 +5,67 @@ from typing import Any
 
 from django.conf import settings
 
-from navstudy.models import Job, Task
-from navstudy.services import jobs
-from navstudy.services.export import Selection
+from navcore.tasks import Task as CoreTask
+from navmodels import running
+from navmodels.protocols import Failure, Options, Scenes, Speaker
+from navstudy.backends import OurSpeaker, has_models, require_models
+from navstudy.kinds import kind_of
+from navstudy.models import Job
+from navstudy.services import catalogue, jobs
 from navstudy.services.scenes.store import StoredScenes
 from navstudy.services.studies.dry_run import dry_run, stop_anywhere
 from navstudy.services.tasks import generation
-from navstudy.services.tasks.task_sets import SCENE_CONTENT, core_task
-from navstudy.worker.models import EMBEDDINGS, has_models, reporter, require_models
+from navstudy.services.tasks.model_runs import rows_and_tasks
+from navstudy.worker.models import EMBEDDINGS, checkpoint_folder, failure_remark, load_model, reporter
 
 WALKS_FOR_A_DRY_RUN = 10
 
 
 def generate(job: Job) -> str:
-    require_models("The speaker")
-    from speaker.api import rerank, sample_routes, speak
+    """A route for which a model fails is left out whole, and named."""
+    from speaker.routes import sample_routes
 
     order, scenes = generation.Order(**job.arguments), StoredScenes(with_panoramas=True)
-    human = generation.human_instructions(order, job.owner)
+    human, failed = generation.human_instructions(order, job.owner), dict[str, str]()
     if order.candidates:
         candidates = generation.tasks_named(order.candidates, job.owner)
     else:
         routes = human or sample_routes(scenes[order.scene], order.count, order.seed)
-        model = settings.SPEAKER_MODEL if order.speaker == "trained" else None
-        candidates = speak(routes, scenes, speaker=order.speaker, model=model, seed=order.seed, **_common(job))
+        candidates, failed = running.speak(_speaker(order), routes, scenes, reporter(job), order.per_route)
+    total = len(failed) + len({task.path_id for task in candidates})
+    failure_remark(failed, total)
     tasks = generation.with_human(candidates, human)
-    audience = order.audience or None
-    ranked = rerank(tasks, scenes, model=settings.LISTENERS_MODEL, audience=audience, seed=order.seed, **_common(job))
-    generation.store(job, tasks, [result.score for result in ranked], speakers=len(candidates))
-    return ""
+    scores = _listen(order, tasks, scenes, job)
+    failed |= {
+        task.path_id: score.cause for task, score in zip(tasks, scores, strict=True) if isinstance(score, Failure)
+    }
+    remark = failure_remark(failed, total)
+    kept = [number for number, task in enumerate(tasks) if task.path_id not in failed]
+    speakers = sum(number < len(candidates) for number in kept)
+    generation.store(job, [tasks[number] for number in kept], [scores[number] for number in kept], speakers)
+    return remark
+
+
+def _speaker(order: generation.Order) -> Speaker:
+    if order.speaker not in generation.OUR_SPEAKERS:
+        return load_model("speaker", order.speaker, order.speaker_prompt, order.seed)
+    model = settings.SPEAKER_MODEL if order.speaker == "trained" else None
+    return OurSpeaker(Options(model, EMBEDDINGS, order.seed), order.speaker)
+
+
+def _listen(order: generation.Order, tasks: list[CoreTask], scenes: Scenes, job: Job) -> list[Any]:
+    """Each task's mean nDTW, or a Failure. Our listeners are an ensemble, of which every member takes ten walks."""
+    row, audience = catalogue.chosen_row(order.listener), order.audience or None
+    if order.listener and not (row and row.kind == row.Kind.LISTENER):
+        listener = load_model("listener", order.listener, order.listener_prompt, order.seed, audience)
+        return running.mean_ndtw(listener, tasks, scenes, reporter(job))
+    require_models("Simulating listeners")
+    from speaker.api import rerank
+
+    model = checkpoint_folder(row) if row else settings.LISTENERS_MODEL
+    return [
+        each.score for each in rerank(tasks, scenes, model=model, audience=audience, seed=order.seed, **_common(job))
+    ]
 
 
 def predict(job: Job) -> str:
@@ -42,15 +74,16 @@ def predict(job: Job) -> str:
     require_models("Simulating listeners")
     from speaker.api import rerank
 
-    followed = Selection(job.study).trials().counted().values("stimulus__task")
-    rows = list(Task.objects.filter(id__in=followed).select_related("scene").defer(*SCENE_CONTENT))
-    tasks = [generation.renamed(core_task(row), str(row.id)) for row in rows]
+    _, tasks = rows_and_tasks(job.study)
     ranked = rerank(tasks, StoredScenes(with_panoramas=True), model=settings.LISTENERS_MODEL, **_common(job))
     jobs.report(job, result={result.instr_id: result.score for result in ranked})
     return ""
 
 
 def simulate(job: Job) -> str:
+    if job.study and kind_of(job.study.config).shows_route:  # nobody finds their own way, so no listener is needed
+        dry_run(job, stop_anywhere)
+        return ""
     if not has_models():
         dry_run(job, stop_anywhere)
         return "The listeners need torch, so these participants kept to the routes and stopped at random."

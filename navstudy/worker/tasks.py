@@ -18,6 +18,7 @@ from navstudy.services.studies import lifecycle
 from navstudy.worker.annotate import annotate
 from navstudy.worker.explain import explain
 from navstudy.worker.export import export
+from navstudy.worker.others import run_model, try_model
 from navstudy.worker.scenes import work_on_scene
 from navstudy.worker.speaking import generate, predict, simulate
 
@@ -28,6 +29,8 @@ RUNNERS = {
     Job.Kind.EXPLAIN: explain,
     Job.Kind.GENERATE: generate,
     Job.Kind.PREDICT: predict,
+    Job.Kind.RUN_MODEL: run_model,
+    Job.Kind.TRY_MODEL: try_model,
     Job.Kind.DRY_RUN: simulate,
     Job.Kind.SCENE: work_on_scene,
     Job.Kind.EXPORT: export,

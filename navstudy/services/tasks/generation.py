@@ -9,12 +9,14 @@ from django.db import transaction
 
 from navcore import tasks as core
 from navcore.errors import InputError
-from navstudy.models import Job, Task, TaskSet
-from navstudy.services import jobs
+from navmodels.endpoint.model import MOST_STEPS
+from navstudy.models import Job, Scene, Task, TaskSet
+from navstudy.services import catalogue, jobs
 from navstudy.services.tasks.access import usable_task_sets
 from navstudy.services.tasks.annotation import start_annotation
 from navstudy.services.tasks.task_sets import core_tasks, import_tasks
 
+OUR_SPEAKERS = {"trained": "The trained speaker", "grammar": "The grammar"}
 KINDS = ("base", "pragmatic", "candidates")
 
 
@@ -29,6 +31,30 @@ class Order:
     candidates: str = ""  # a task set from an outside speaker, in place of ours
     audience: str = ""
     annotate: bool = False
+    per_route: int = 11  # candidates
+    listener: str = ""  # a choice as in services.catalogue, which `speaker` may also be; empty for ours
+    speaker_prompt: str = ""
+    listener_prompt: str = ""
+
+
+def calls_for(order: Order, owner: User) -> str:
+    """The most calls that the order makes to endpoints, in words. It refuses scenes that one may not be shown."""
+    given, human = tasks_named(order.candidates, owner), human_instructions(order, owner)
+    routes = len(human) or order.count
+    written = 0 if given else routes * order.per_route
+    wanted = [
+        (order.speaker, written),
+        (order.listener, (len(given) + written + len(human)) * MOST_STEPS),
+    ]
+    scenes = Scene.objects.filter(name__in={order.scene, *(task.scan for task in given or human)}).exclude(panoramas={})
+    lines = []
+    for choice, calls in wanted:
+        if calls and (row := catalogue.chosen_endpoint(choice)):
+            endpoint = catalogue.endpoint_model(row, "speaker").endpoint
+            with catalogue.explaining_refusal(row):
+                endpoint.check_pictures(scenes.values_list("name", flat=True))
+            lines.append(f"at most {calls:,} calls to {row.served_as}")
+    return f"{', and '.join(lines)}." if lines else ""
 
 
 def start_generation(order: Order, owner: User) -> None:
@@ -91,6 +117,10 @@ def store(job: Job, tasks: Sequence[core.Task], scores: Sequence[float], speaker
         )
         for number, (task, score) in enumerate(zip(tasks, scores, strict=True))
     ]
+    if order.listener:
+        about = {"listener": dict(catalogue.choices("listener")).get(order.listener, "")}
+        about |= {"listener_prompt": order.listener_prompt} if order.listener_prompt else {}
+        scored = [replace(task, tags={**task.tags, **about}) for task in scored]
     made = {}
     for kind, numbers in chosen.items():
         task_set = import_tasks([scored[number] for number in numbers], f"{order.name} {kind}", job.owner)

@@ -10,11 +10,12 @@ from django.views.decorators.http import require_POST
 from navcore.errors import some_of
 from navcore.formats.verdicts import read_predictions
 from navstudy.models import Job, Task, TaskSet
-from navstudy.services import jobs
+from navstudy.services import catalogue, jobs
 from navstudy.services.studies.coverage import Coverage
 from navstudy.services.tasks import annotation, editing, sources
 from navstudy.services.tasks.task_sets import SCENE_CONTENT, core_task
 from navstudy.web.researcher.access import back
+from navstudy.web.researcher.catalogue import run_page
 from navstudy.web.researcher.tasks import frame, task_set_view
 from navstudy.web.researcher.uploads import uploaded
 
@@ -25,6 +26,8 @@ def source_list(request: HttpRequest, task_set: TaskSet) -> HttpResponse:
     context = {
         "sources": [_summary(name, tasks) for name in sources.source_names([task_set])],
         "job": jobs.leading(task_set.jobs.filter(kind=Job.Kind.ANNOTATE)),
+        "runs": task_set.jobs.filter(kind=Job.Kind.RUN_MODEL),
+        "others": catalogue.choices("detector"),
     }
     return render(request, "researcher/sources.html", frame(request, task_set) | context)
 
@@ -48,6 +51,12 @@ def _summary(name: str, tasks: list[Task]) -> dict[str, Any]:
 def detect(request: HttpRequest, task_set: TaskSet) -> HttpResponse:
     annotation.start_annotation(task_set)
     return back(request, "task-set", task_set.id)  # type: ignore[return-value]
+
+
+@task_set_view()
+def run_model(request: HttpRequest, task_set: TaskSet) -> HttpResponse:
+    context = frame(request, task_set) | {"frame": "researcher/task_frame.html"}
+    return run_page(request, task_set, context, redirect("sources", task_set.id))
 
 
 @require_POST

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from navstudy.web.researcher import generate, reasons, review, sources, tasks
+from navstudy.web.researcher import comparison, generate, reasons, review, sources, tasks
 
 urlpatterns = [
     path("", tasks.task_sets, name="task-sets"),
@@ -13,6 +13,8 @@ urlpatterns = [
     path("<int:pk>/reasons/", reasons.review_reasons, name="reasons"),
     path("<int:pk>/detect/", sources.detect, name="detect"),
     path("<int:pk>/sources/", sources.source_list, name="sources"),
+    path("<int:pk>/compare/", comparison.comparison, name="compare-sources"),
+    path("<int:pk>/sources/run/", sources.run_model, name="run-model"),
     path("<int:pk>/sources/upload/", sources.upload, name="upload-source"),
     path("<int:pk>/sources/remove/", sources.remove, name="remove-source"),
     path("<int:pk>/<int:task_id>/", review.review, name="review"),
