@@ -124,6 +124,26 @@ def test_comparing_on_a_phone(new_page, site):
     assert "secret" not in json.dumps(walker.received) + page.content()
 
 
+def test_marking_right_to_left_on_a_phone(new_page, site):
+    arabic = ROUTES[0] | {"instruction": "امشِ إلى الأمام، ثم انعطف يسارًا وتوقف.", "gold_spans": [], "language": "ar"}
+    study, page = kind_study("mark", [arabic], language="ar"), new_page(**PHONE)
+    page.goto(f"{site.url}/s/{study.slug}/")
+    page.locator("#agree").tap()
+    words = page.locator("#instruction").get_by_role("checkbox")
+    words.nth(4).tap()
+    words.nth(4).press("Shift+ArrowLeft")
+    expect(page.locator("#marks mark")).to_have_text("انعطف يسارًا")
+    page.locator("#marks input").first.fill("انعطف يمينًا")
+    for step in range(2, 5):
+        page.locator("#route-next").tap()
+        expect(page.locator("#route-steps .seen")).to_have_count(step)
+    inspect(page, "mark-arabic")
+    page.locator("#submit").tap()
+    expect(page.locator("#code")).to_be_visible()
+    (trial,) = study.participants.get().trials.all()
+    assert trial.progress["marks"] == [{"first": 4, "last": 5, "correction": "انعطف يمينًا"}]
+
+
 def test_marking_by_mouse_touch_and_keyboard(new_page, site):
     study, page = kind_study("mark", ROUTES[:1]), new_page(**SMALL, has_touch=True)
     begin(page, site.url, study)

@@ -14,7 +14,8 @@ DAY_MS = 86_400_000
 def replay(trial: Trial) -> Row:
     """The trial's derived fields, from its stored events alone. Those that it has not reached are left out.
 
-    Results that were published without times or goal checks have none in their logs either.
+    Results that were published without times or goal checks have none in their logs either, and are over even if they
+    lack their ratings.
     """
     stage, events = stage_of(trial.stimulus_id), list(trial.events.all())
     if not events:
@@ -27,6 +28,7 @@ def replay(trial: Trial) -> Row:
         if progress.phase != WALKING and "answered" not in fields:
             fields |= answer_fields(stage, progress, events)
     if events[0].t is None:
+        progress.phase = DONE
         fields = {name: value for name, value in fields.items() if name not in ("seconds", "checks")}
     return fields | {"progress": vars(progress), "finished": progress.phase == DONE}
 
