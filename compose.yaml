@@ -1,7 +1,7 @@
 # Set DOMAIN and POSTGRES_PASSWORD in .env; docs/deployment.md has the steps.
 x-navstudy: &navstudy
   restart: unless-stopped
-  volumes: ["home:/data"]
+  volumes: ["home:/data", "exchange:/exchange"]
   environment:
     NAVSTUDY_URL: https://${DOMAIN:?set DOMAIN}
     DATABASE_URL: postgres://navstudy:${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD}@postgres/navstudy
@@ -23,6 +23,9 @@ services:
     <<: *navstudy
     build: .
     command: serve --host 0.0.0.0 --no-worker
+    healthcheck:
+      test: ["CMD", "python", "-c", "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/healthz')"]
+      start_period: 60s
 
   worker:
     <<: *navstudy
@@ -42,4 +45,4 @@ services:
     image: redis:7
     restart: unless-stopped
 
-volumes: { home: {}, database: {}, certificates: {} }
+volumes: { home: {}, exchange: {}, database: {}, certificates: {} }

@@ -4,83 +4,143 @@ import asyncio
 import gc
 import json
 import re
+import resource
 import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx
 import numpy as np
+import psutil
+import uvloop
 from websockets.asyncio.client import connect
 
 from benchmarks import otree_peer
 from benchmarks.crowd import Wanderer, join
 from benchmarks.inputs import DEMO, Row, launch_study
+from benchmarks.visitors import Visitor
 from tests.support.commands import Site, run
 
 CONDITIONS = "".join(f'[[conditions]]\nname = "c{n}"\nhighlights = "gold"\nsuggestions = true\n' for n in range(5))
 SECONDS = 10
+TILE_BYTES = 20_000
+PEOPLE, JOINING_SECONDS, STAYING_SECONDS = 1000, 50, 6
 
 
 def measure() -> Iterator[Row]:
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 10 * PEOPLE), most_files))
     with tempfile.TemporaryDirectory() as name:
-        home = Path(name, "home")
-        run("import_scenes", DEMO, home=home)
-        launch_study(home, "crowd", json.loads((DEMO / "tasks.json").read_text())[:20], f"quota = 1000\n{CONDITIONS}")
-        with Site("serve", "--no-worker", home=home) as site, httpx.Client(timeout=120) as researcher:
-            researcher.get(run("sign_in", "bench", "--admin", "--port", site.port, home=home).stdout.strip())
-            tokens, took = _join(site.url, range(500))
-            run("export", "crowd", "--out", home / "out", home=home)
-            arms = Counter(json.loads(line)["condition"] for line in (home / "out/participants.jsonl").open())
-            yield "500 joins, 50 at a time", f"{took:.1f} s; arms of {sorted(arms.values())}", "10 s, balanced"
-            tokens += _join(site.url, range(500, 1000))[0]
-            gc.disable()  # a collection in this process would be counted as the server's delay
-            rate = len(asyncio.run(_crowd(site.url, tokens[:200], pause=0))) / SECONDS
-            yield "Confirmed events a second, 200 sockets, one event a message", f"{rate:,.0f}", "2,000"
-            delays = asyncio.run(_crowd(site.url, tokens, pause=1, researcher=researcher))
-            gc.enable()
-            p50, p99 = 1000 * np.percentile(delays, [50, 99])
-            what = "1,000 participants at one event a second, monitor open, exports running"
-            yield f"{what}: median / p99 confirmation", f"{p50:.0f} / {p99:.0f} ms", "p99 under 100 ms"
-            peak = re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{site.process.pid}/status").read_text())[0]
-            yield "The web process's peak memory", f"{int(peak) / 1024:.0f} MB", "under 500 MB"
+        run("import_scenes", DEMO, home=(home := Path(name, "home")))
+        weigh_down(home)
+        yield from tiles(home)
+        yield from crowd(home)
+        rate = events_each_second(home)
+        yield "Confirmed events a second, 200 sockets, one event a message", f"{rate:,.0f}", "2,000"
         peer = otree_peer.confirmed_each_second(Path(name, "otree"), 200, SECONDS)
         yield "Against a minimal oTree live page", f"{rate / peer:.0f} times its {peer:.0f} a second", "20 times"
 
 
-def _join(url: str, numbers: range) -> tuple[list[str], float]:
-    start = time.perf_counter()
-    with ThreadPoolExecutor(50) as pool, httpx.HTTPTransport() as transport:
-        tokens = list(pool.map(lambda number: join(url, "crowd", f"person-{number}", transport), numbers))
-    return tokens, time.perf_counter() - start
+def weigh_down(home: Path) -> None:
+    """The demo's rendered tiles have 5 KB, and a photograph's about 20. The server never looks inside one."""
+    for tile in home.glob("panoramas/*/*.webp"):
+        tile.write_bytes(tile.read_bytes()[:TILE_BYTES].ljust(TILE_BYTES))
 
 
-async def _crowd(url: str, tokens: list[str], pause: float, researcher: httpx.Client | None = None) -> list[float]:
-    """The delay of each event that was confirmed within the time."""
-    people, over = [Wanderer([url], token) for token in tokens], asyncio.Event()
-    for seed, person in enumerate(people):
-        await person.begin(seed)
-    work = [person.wander(over, pause) for person in people]
-    if researcher:
-        work += [_watch(url, researcher, over), asyncio.to_thread(_download, url, researcher, over)]
-    running = asyncio.gather(*work)
-    await asyncio.sleep(SECONDS * (3 if researcher else 1))
-    delays = [delay for person in people for delay in person.delays]
-    over.set()
-    await running
-    await asyncio.gather(*(person.hang_up() for person in people))
-    return delays
+def launch(home: Path, slug: str) -> None:
+    launch_study(home, slug, json.loads((DEMO / "tasks.json").read_text())[:20], f"quota = {PEOPLE}\n{CONDITIONS}")
 
 
-async def _watch(url: str, researcher: httpx.Client, over: asyncio.Event) -> None:
+def signed_in(site: Site, home: Path) -> httpx.Client:
+    researcher = httpx.Client(base_url=site.url, timeout=300)
+    researcher.get(run("sign_in", "bench", "--admin", "--port", site.port, home=home).stdout.strip())
+    return researcher
+
+
+def cpu_seconds(site: Site) -> float:
+    return sum(psutil.Process(site.process.pid).cpu_times()[:2])
+
+
+def peak_megabytes(pid: int) -> float:
+    return int(re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
+
+
+def tiles(home: Path) -> Iterator[Row]:
+    async def fetch_for_a_while(site: Site) -> tuple[float, float]:
+        people = [Visitor(site.url, "tiles", number) for number in range(10)]
+        await asyncio.gather(*(person.arrive() for person in people))
+        first, began, end = sum(person.images for person in people), cpu_seconds(site), time.monotonic() + 4
+        while time.monotonic() < end:
+            await asyncio.gather(*(person.fetch_view() for person in people))
+        images, spent = sum(person.images for person in people), cpu_seconds(site) - began
+        await asyncio.gather(*(person.leave() for person in people))
+        return (images - first) / spent, sum(person.image_bytes for person in people) / images
+
+    launch(home, "tiles")
+    with Site("serve", "--no-worker", home=home) as site:
+        rate, size = uvloop.run(fetch_for_a_while(site))
+    yield f"Tiles of {size / 1000:.0f} KB for each of the server's CPU-seconds", f"{rate:,.0f}", "10,000"
+
+
+def crowd(home: Path) -> Iterator[Row]:
+    launch(home, "crowd")
+    with Site("serve", "--no-worker", home=home) as site:
+        people, researcher = [Visitor(site.url, "crowd", number) for number in range(PEOPLE)], signed_in(site, home)
+        gc.disable()  # a collection in this process would be counted as the server's delay
+        failures = uvloop.run(_gather(people, site.url, researcher))
+        gc.enable()
+        own = peak_megabytes(site.process.pid)
+        others = sum(peak_megabytes(child.pid) for child in psutil.Process(site.process.pid).children())
+        run("export", "crowd", "--out", home / "out", home=home)
+    arms = Counter(json.loads(line)["condition"] for line in (home / "out/participants.jsonl").open())
+    what = f"{PEOPLE:,} join in {JOINING_SECONDS} s and walk, with images and the monitor open"
+    yield f"{what}: failed; arms", f"{failures}; {sorted(arms.values())}", "none; balanced"
+    views = [person.first_view for person in people if person.first_view]
+    delays = [delay for person in people for delay in person.walker.delays]
+    for name, seconds, target in (("first view", views, "500"), ("confirmation", delays, "50")):
+        p50, p99 = 1000 * np.percentile(seconds, [50, 99])
+        yield f"... {name}, median / p99 of {len(seconds):,}", f"{p50:.0f} / {p99:.0f} ms", f"p99 under {target} ms"
+    yield "... peak memory: participants' process + researchers'", f"{own:.0f} + {others:.0f} MB", "under 300 MB"
+
+
+async def _gather(people: list[Visitor], url: str, researcher: httpx.Client) -> int:
+    """How many of them met an error, or were still waiting for something when time was up."""
+    over = asyncio.Event()
+
+    async def come(person: Visitor) -> None:
+        await asyncio.sleep(JOINING_SECONDS * person.chance.random())
+        await person.take_part(over)
+
     headers = {"Origin": url, "Cookie": f"sessionid={researcher.cookies['sessionid']}"}
-    async with connect(f"ws{url[4:]}/studies/crowd/monitor/socket", additional_headers=headers, proxy=None) as socket:
-        assert "Walking now" in str(await socket.recv())
-        await over.wait()
+    address = f"ws{url[4:]}/studies/crowd/monitor/socket"
+    async with connect(address, additional_headers=headers, proxy=None, max_queue=None) as monitor:
+        assert "Walking now" in str(await monitor.recv())
+        visits = [asyncio.create_task(come(person)) for person in people]
+        await asyncio.sleep(JOINING_SECONDS + STAYING_SECONDS)
+        over.set()
+        done, waiting = await asyncio.wait(visits, timeout=6)
+    for visit in waiting:
+        visit.cancel()
+    await asyncio.gather(*(person.leave() for person in people))
+    return len(waiting) + sum(visit.exception() is not None for visit in done)
 
 
-def _download(url: str, researcher: httpx.Client, over: asyncio.Event) -> None:
-    while not over.is_set():
-        assert researcher.get(f"{url}/studies/crowd/export.zip").content.startswith(b"PK")
+def events_each_second(home: Path) -> float:
+    async def as_fast_as_they_can(people: list[Wanderer]) -> int:
+        over = asyncio.Event()
+        for seed, person in enumerate(people):
+            await person.begin(seed)
+        running = asyncio.gather(*(person.wander(over, 0) for person in people))
+        await asyncio.sleep(SECONDS)
+        confirmed = sum(len(person.delays) for person in people)
+        over.set()
+        await running
+        await asyncio.gather(*(person.hang_up() for person in people))
+        return confirmed
+
+    launch(home, "events")
+    with Site("serve", "--no-worker", home=home) as site, httpx.HTTPTransport() as transport:
+        people = [Wanderer([site.url], join(site.url, "events", f"person-{n}", transport)) for n in range(200)]
+        return asyncio.run(as_fast_as_they_can(people)) / SECONDS

@@ -1,5 +1,5 @@
-"""Sockets and static files run on the event loop. Pages run as WSGI on a fixed pool of threads, which keeps each
-thread's database connection open and streams downloads; Django's ASGI handler opens a connection for every request."""
+"""Sockets, tiles and static files run on the event loop. Pages run as WSGI on a fixed pool of threads, which keeps
+each thread's database connection open and streams downloads; Django's ASGI handler opens one for every request."""
 
 import os
 
@@ -15,6 +15,8 @@ http = ServeStaticASGI(pages, max_age=0, allow_all_origins=False)  # no max-age,
 for folder in settings.STATICFILES_DIRS:
     http.add_files(folder, prefix=settings.STATIC_URL)
 
-from navstudy.web.sockets import sockets  # noqa: E402 (models can be imported only after Django is set up)
+# Models can be imported only after Django is set up.
+from navstudy.web.participant.tiles import Tiles  # noqa: E402
+from navstudy.web.sockets import sockets  # noqa: E402
 
-application = ProtocolTypeRouter({"http": http, "websocket": sockets})
+application = ProtocolTypeRouter({"http": Tiles(http), "websocket": sockets})

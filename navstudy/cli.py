@@ -4,6 +4,8 @@ import sys
 
 
 def main() -> None:
+    if sys.platform == "win32":
+        sys.exit("navstudy does not run on Windows itself. Use WSL: run `wsl --install`, and install navstudy there.")
     os.environ["DJANGO_SETTINGS_MODULE"] = "navstudy.settings"
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # JSON is UTF-8 whatever the locale

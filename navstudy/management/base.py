@@ -30,6 +30,8 @@ class Command(BaseCommand):
             raise CommandError(str(error)) from None
         except OperationalError as error:
             raise CommandError(f"the database cannot be used: {str(error).strip()}") from None
+        except MemoryError:
+            raise CommandError("ran out of memory; close other programs, or split the input") from None
         except KeyboardInterrupt:
             sys.exit(130)
 

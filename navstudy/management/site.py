@@ -1,21 +1,26 @@
-"""Runs the web server, with a thread that keeps a worker alive and tells the terminal how jobs are going."""
+"""Runs the web server, with a thread that keeps a worker alive and tells the terminal about jobs and problems."""
 
 import gc
-import os
+import logging
+import resource
 import socket
 import subprocess
-import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import Error, connection
 
 from navcore.errors import InputError
+from navstudy.management.desk import Desk, start_child
 from navstudy.models import Job
-from navstudy.services import jobs
+from navstudy.services import health, jobs
 from navstudy.services.accounts import issue_token
+from navstudy.services.export.deliveries import discard_old_exports
+
+log = logging.getLogger(__name__)
 
 DEFAULT_PORT = 8000
 MAX_MESSAGE_BYTES = 64 * 1024
@@ -48,14 +53,15 @@ def run_site(listener: socket.socket, say: Callable[[str], None], *, with_worker
 
     gc.freeze()
     gc.set_threshold(50_000)  # a full collection with 1,000 sockets open takes 0.15 s
-    # The recorder gives up the GIL for every row. Beside an export or analysis, it would wait 5 ms for it each time.
-    sys.setswitchinterval(0.0001)
+    _allow_many_sockets()
+    health.start()
+    desk = Desk(application)
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     over = threading.Event()
     supervisor = threading.Thread(target=_supervise, args=[over, say, with_worker], daemon=True)
     supervisor.start()
     config = uvicorn.Config(
-        application,
+        desk,
         lifespan="off",
         log_config=None,
         access_log=False,  # personal links are secrets
@@ -69,19 +75,30 @@ def run_site(listener: socket.socket, say: Callable[[str], None], *, with_worker
         uvicorn.Server(config).run([listener])
     finally:
         over.set()
+        desk.close()
         supervisor.join(5)
+
+
+def _allow_many_sockets() -> None:
+    """A participant holds up to seven, and shells often allow only 256 or 1,024 open files."""
+    allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    for wanted in (65_536, 24_576, 10_240):  # macOS refuses more than its own ceiling, whatever `most` says
+        with suppress(ValueError, OSError):
+            limit = wanted if most == resource.RLIM_INFINITY else min(wanted, most)
+            return resource.setrlimit(resource.RLIMIT_NOFILE, (max(allowed, limit), most))
 
 
 def _supervise(over: threading.Event, say: Callable[[str], None], with_worker: bool) -> None:
     worker: subprocess.Popen[bytes] | None = None
     told: dict[int, str] = {}
+    problems: list[health.Problem] = []
     while not over.is_set():
         if with_worker and (worker is None or worker.poll() is not None):
-            command = [sys.executable, "-m", "navstudy", "worker", "--parent", str(os.getpid())]
-            environment = os.environ | {"NAVSTUDY_HOME": str(settings.HOME)}
-            worker = subprocess.Popen(command, cwd=settings.PACKAGE.parent, env=environment, start_new_session=True)
+            worker = start_child()
+        problems = _log_changes(problems)
         try:
             jobs.requeue_silent()
+            discard_old_exports()
             _tell(told, say)
         except Error:
             connection.close()
@@ -89,6 +106,18 @@ def _supervise(over: threading.Event, say: Callable[[str], None], with_worker: b
     if worker:
         worker.kill()
         worker.wait()
+
+
+def _log_changes(before: list[health.Problem]) -> list[health.Problem]:
+    """Each problem is logged when it begins and when it ends."""
+    now = health.problems()
+    for problem in now:
+        if problem not in before:
+            log.error(problem.text)
+    for problem in before:
+        if problem not in now:
+            log.warning("No longer a problem: %s", problem.code)
+    return now
 
 
 def _tell(told: dict[int, str], say: Callable[[str], None]) -> None:

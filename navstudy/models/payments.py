@@ -54,7 +54,7 @@ class Payment(models.Model):
     @property
     def label(self) -> str:
         if self.status in self.UNSETTLED:
-            return (self.Status.ACCEPTED if self.being_paid else self.Status.SENT).label
+            return str((self.Status.ACCEPTED if self.being_paid else self.Status.SENT).label)
         return self.get_status_display()
 
 

@@ -51,18 +51,17 @@ def back_up(target: Path) -> None:
 def restore(source: Path) -> None:
     """Only into a home that holds nothing, so a restore can never overwrite newer results."""
     _require_empty()
+    try:
+        _restore(source)
+    except (OSError, sqlite3.OperationalError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise InputError(f"{settings.HOME}: cannot be written ({cause}). The backup is not at fault") from None
+
+
+def _restore(source: Path) -> None:
     with tempfile.TemporaryDirectory(dir=settings.HOME, prefix=".restore-") as name:
         folder = Path(name)
-        try:
-            with tarfile.open(source) as archive:
-                archive.extractall(folder, filter="data")
-                end = archive.offset
-            with source.open("rb") as file:  # a tar file that is cut off between two members still unpacks
-                file.seek(end)
-                if file.read(512) != bytes(512):
-                    raise tarfile.ReadError
-        except (OSError, tarfile.TarError):
-            raise InputError(f"{source}: is not a whole backup, or cannot be read") from None
+        _unpack(source, folder)
         dump = folder / DUMPS[connection.vendor]
         if not dump.is_file() or not (folder / "secret").is_file():
             raise InputError(f"{source}: is not a backup of a {connection.display_name} home")
@@ -84,6 +83,32 @@ def restore(source: Path) -> None:
         (folder / "secret").replace(settings.HOME / "secret")
 
 
+def _unpack(source: Path, folder: Path) -> None:
+    """Only plain files, and only into the folder. An error in writing them is left to the caller."""
+    broken = InputError(f"{source}: is not a whole backup, or cannot be read")
+    try:
+        file = source.open("rb")
+    except OSError:
+        raise broken from None
+    try:
+        with file, tarfile.open(fileobj=file) as archive:
+            for member in archive:
+                if member.isdir():
+                    continue
+                target = (folder / member.name).resolve()
+                content = archive.extractfile(member) if member.isfile() else None
+                if content is None or not target.is_relative_to(folder.resolve()):
+                    raise broken
+                target.parent.mkdir(parents=True, exist_ok=True)
+                with target.open("wb") as copy:
+                    shutil.copyfileobj(content, copy)
+            archive.fileobj.seek(archive.offset)  # a tar file that is cut off between two members still unpacks
+            if archive.fileobj.read(512) != bytes(512):
+                raise broken
+    except (tarfile.TarError, EOFError):
+        raise broken from None
+
+
 def _require_empty() -> None:
     with connection.cursor() as cursor:
         for table in set(USED) & set(connection.introspection.table_names()):
@@ -94,12 +119,14 @@ def _require_empty() -> None:
 
 def _postgres(program: str, *arguments: str) -> None:
     """The password goes in the environment, where other users of the machine cannot read it."""
-    database = connection.settings_dict
-    login = {f"PG{key}": str(database[key]) for key in ("HOST", "PORT", "USER", "PASSWORD") if database[key]}
-    login |= {f"PG{key.upper()}": str(value) for key, value in database["OPTIONS"].items() if key.startswith("ssl")}
+    from psycopg2.extensions import make_dsn
+
+    parameters = connection.get_connection_params()  # all of DATABASE_URL, with its query
+    parameters.pop("cursor_factory", None)
+    login = {"PGPASSWORD": str(password)} if (password := parameters.pop("password", None)) else {}
     if not shutil.which(program):
         raise InputError(f"{program} is not installed; it comes with PostgreSQL's client programs")
-    command = [program, f"--dbname={database['NAME']}", *arguments]
+    command = [program, f"--dbname={make_dsn(**parameters)}", *arguments]
     done = subprocess.run(command, env=os.environ | login, capture_output=True, text=True)
     if done.returncode:
         raise InputError(f"{program} failed: {done.stderr.strip()[-500:]}")

@@ -4,14 +4,19 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 
 from django.db import Error, connection
 
+from navstudy.services import health
 from navstudy.services.pay.upkeep import keep_up
 
 log = logging.getLogger(__name__)
 
-CHORES: list[tuple[Callable[[], None], float]] = [(keep_up, 5)]  # with the seconds between rounds
+CHORES: list[tuple[Callable[[], None], float]] = [  # with the seconds between rounds
+    (partial(health.mark, health.WORKER_ALIVE), 3),
+    (keep_up, 5),
+]
 
 
 def start_chores() -> None:

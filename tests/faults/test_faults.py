@@ -47,8 +47,12 @@ def test_while_the_disk_refuses_writes_nothing_is_confirmed_and_afterwards_all_i
         usual = resource.prlimit(site.process.pid, resource.RLIMIT_FSIZE)
         resource.prlimit(site.process.pid, resource.RLIMIT_FSIZE, (0, usual[1]))
         stalled = nothing_is_confirmed(crowd)
+        check, link = (httpx.get(f"{site.url}/{path}") for path in ("healthz", "s/crowd/"))
         resource.prlimit(site.process.pid, resource.RLIMIT_FSIZE, usual)
         assert stalled
+        assert (check.status_code, "not saving" in check.text, link.status_code) == (503, True, 503)
+        crowd.go_on()
+        assert httpx.get(f"{site.url}/healthz").status_code == 200
 
 
 def test_two_web_processes_ride_out_postgres_and_redis_crashing_and_a_read_only_database(on_postgres):
@@ -71,6 +75,7 @@ def test_two_web_processes_ride_out_postgres_and_redis_crashing_and_a_read_only_
         query(on_postgres, "ALTER SYSTEM RESET default_transaction_read_only")
         query(on_postgres, "SELECT pg_reload_conf()")
         assert stalled
+        crowd.go_on()
         assert [httpx.get(f"{site.url}/healthz").status_code for site in (one, two)] == [200, 200]
 
 

@@ -5,9 +5,8 @@ import warnings
 from argparse import SUPPRESS, ArgumentParser
 from typing import Any
 
-from celery.exceptions import SecurityWarning
-
 from navstudy.management import base
+from navstudy.management.desk import run_desk
 from navstudy.services.tasks.sources import outdate_other_detectors
 
 
@@ -17,11 +16,16 @@ class Command(base.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--parent", type=int, help=SUPPRESS)
         parser.add_argument("--short", action="store_true", help=SUPPRESS)
+        parser.add_argument("--desk", type=int, help=SUPPRESS)
 
     def run(self, **options: Any) -> None:
         if options["parent"]:
-            os.nice(10)  # on one machine, participants come before jobs
+            os.nice(5 if options["desk"] else 10)  # on one machine, participants come first and jobs last
             threading.Thread(target=_leave_with, args=[options["parent"]], daemon=True).start()
+        if options["desk"]:
+            return run_desk(options["desk"])
+        from celery.exceptions import SecurityWarning
+
         from navstudy.worker.beside import start_chores
         from navstudy.worker.tasks import app, run_waiting
 

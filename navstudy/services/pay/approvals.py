@@ -65,10 +65,13 @@ def doubtful(study: Study) -> list[Doubtful]:
     lately = study.ledger.filter(action=Action.APPROVAL_SENT, at__gt=timezone.now() - APPROVAL_WAIT)
     being_approved = set(lately.values_list("payee", flat=True))
     people = study.participants.filter(platform_status=AWAITING).exclude(status=Participant.Status.COMPLETED)
-    found = [(p.submission_id, ledger.payee_of(study, p.external_id), p) for p in people]
+    found: list[tuple[str, str, Participant | None]] = [
+        *((person.submission_id, ledger.payee_of(study, person.external_id), person) for person in people),
+        *((submission, payee, None) for submission, payee in connection.side_of(study).strays),
+    ]
     return [
         Doubtful(submission, payee, person, failed_checks(person) if person else 0, payee in asked)
-        for submission, payee, person in [*found, *((*stray, None) for stray in connection.side_of(study).strays)]
+        for submission, payee, person in found
         if payee not in being_approved
     ]
 

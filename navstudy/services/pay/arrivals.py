@@ -11,6 +11,7 @@ from navstudy.models import Participant, Study
 from navstudy.models.participants import GONE
 from navstudy.recruitment import Entry
 from navstudy.services.pay import connection, submissions
+from navstudy.services.studies.plans import plan_of
 from navstudy.services.trials import enrolment
 
 WAIT_SECONDS = 3.0  # the longest that someone waits for Prolific
@@ -35,6 +36,7 @@ def may_join(study: Study, entry: Entry) -> bool:
 
 
 def admit(study: Study, token: str, entry: Entry, other_tokens: Collection[str] = ()) -> Participant:
+    plan_of(study)  # the first person after a restart builds it here, and not while holding the database's write lock
     try:
         return enrolment.join(study, token, entry, other_tokens=other_tokens)
     except enrolment.NoRoom:

@@ -156,7 +156,7 @@ def quote(study: Study, study_url: str) -> Quote:
     if made_here(study, side):
         balance = api.balance(side.workspace).available_balance
         with suppress(ProlificError):  # good to know, and no reason to hold up publishing
-            eligible = api.eligible(side.workspace, Listing(**side.listing).filters())
+            eligible = api.eligible(side.workspace, Listing.model_validate(side.listing).filters())
     problems = []
     if study.status != Study.Status.OPEN:
         problems.append("The study must be launched and open here first.")
@@ -181,7 +181,7 @@ def publish(study: Study, confirmed_total: int, study_url: str, user: User) -> b
                 connection.remember(study, remote)
                 return False
             if made_here(study, side):  # the design or the codes may have changed since the draft was made
-                listing = Listing(**side.listing)
+                listing = Listing.model_validate(side.listing)
                 fields = draft_fields(listing, study.config, study_url)
                 api.change_study({name: fields[name] for name in prolific_draft.FROM_THE_DESIGN})
                 _store(study, listing.time_limit(study.config))

@@ -1,11 +1,14 @@
 """From a slot of the design to a participant's trials."""
 
 import random
+import sys
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from datetime import datetime
+from weakref import WeakValueDictionary
 
-from navstudy.models import Participant, Stimulus, Study, Trial
+from navstudy.models import Participant, Stimulus, Study, Task, Trial
+from navstudy.services.caching import built_once
 from navstudy.services.studies.assignment import Cell, Design
 
 Role = Stimulus.Role
@@ -41,21 +44,32 @@ class Plan:
         return [pk for pk in self.others.get((condition, role), []) if self.route_of[pk] not in known]
 
 
+_final: WeakValueDictionary[tuple[int, datetime | None], Plan] = WeakValueDictionary()
+
+
 def plan_of(study: Study) -> Plan:
-    return _plan(study, tuple(study.conditions.filter(ready=True).values_list("number", "id")))
+    """Once a launched study's conditions are all ready, the database need not be asked which are."""
+    if plan := _final.get((study.id, study.launched_at)):
+        return plan
+    plan = _plan(study, tuple(study.conditions.filter(ready=True).values_list("number", "id")))
+    if study.status == Study.Status.OPEN and len(plan.conditions) == plan.design.conditions:
+        _final[study.id, study.launched_at] = plan
+    return plan
 
 
-@lru_cache(maxsize=32)
+@built_once(32)
 def _plan(study: Study, ready: tuple[tuple[int, int], ...]) -> Plan:
     """A ready condition never changes, and editing a draft replaces its conditions, so their ids key the cache."""
     by_route: dict[tuple, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     others: dict[tuple[int, str], list[int]] = defaultdict(list)
     route_of: dict[int, Route] = {}
     stimuli = Stimulus.objects.filter(condition_id__in=dict(ready).values())
-    for pk, condition, role, scene, path in stimuli.values_list(
-        "id", "condition__number", "role", "task__scene__name", "task__path"
-    ):
-        route_of[pk] = (scene, *path)
+    # Conditions share their tasks, so each route is read once and not once for each of them.
+    tasks = Task.objects.filter(id__in=stimuli.values("task_id")).order_by().values_list("id", "scene__name", "path")
+    task_routes = {pk: (scene, *map(sys.intern, path)) for pk, scene, path in tasks}
+    numbers = {pk: number for number, pk in ready}
+    for pk, condition_id, role, task_id in stimuli.values_list("id", "condition_id", "role", "task_id"):
+        route_of[pk], condition = task_routes[task_id], numbers[condition_id]
         (by_route[route_of[pk]][condition] if role == Role.ROUTE else others[condition, role]).append(pk)
     routes = {(c, n): ids for n, route in enumerate(sorted(by_route)) for c, ids in by_route[route].items()}
     config = study.config

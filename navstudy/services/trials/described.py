@@ -18,6 +18,8 @@ def known_routes(study: Study, external_id: str, tokens: Collection[str]) -> fro
     if kind_of(study.config).shows_route or not (external_id or tokens):
         return frozenset()
     writing = Study.objects.filter(stored_config__kind__in=[name for name, k in KINDS.items() if k.describes_routes])
+    if not writing.exists():  # as in most labs, and the query below is slow to build
+        return frozenset()
     same = Q(token__in=tokens) | (Q(external_id=external_id) & ~Q(external_id=""))
     writers = Participant.objects.filter(same, study__in=writing, kind=Participant.Kind.PERSON)
     begun = Trial.objects.filter(participant__in=writers, started_at__isnull=False)

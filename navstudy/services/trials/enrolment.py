@@ -7,7 +7,7 @@ from enum import Enum, auto
 from itertools import count
 
 from django.db import transaction
-from django.db.models import Max, OuterRef, Q, Subquery
+from django.db.models import Count, Max, OuterRef, Q, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -18,6 +18,7 @@ from navstudy.recruitment import ANONYMOUS, Entry, platform_of
 from navstudy.services.studies.lifecycle import locked
 from navstudy.services.studies.plans import Plan, Route, create_trials, plan_of
 from navstudy.services.trials.described import known_routes
+from navstudy.services.writing import in_turn
 
 Status = Participant.Status
 
@@ -38,7 +39,7 @@ class WhenFull(Enum):
     EXTRA = auto()
 
 
-@transaction.atomic
+@in_turn()
 def join(
     study: Study,
     token: str,
@@ -58,11 +59,8 @@ def join(
     if study.status != Study.Status.OPEN:
         raise NoRoom
     plan, described = plan_of(study), known_routes(study, entry.external_id, other_tokens)
-    # Someone past the time limit loses their slot only to a newcomer, and may still finish as an extra.
     while (slot := _first_open_slot(study, plan)) is not None:
-        # Updating only an active holder settles the race with their finishing: if they won, look again.
-        holder = study.participants.filter(slot=slot, holds_slot=True)
-        if holder.filter(status=Status.ACTIVE).update(holds_slot=False) or not holder.exists():
+        if _vacate(study, slot):
             return enrol(study, plan, slot, described, token=token, holds_slot=True, **asdict(entry))
     if when_full == WhenFull.REFUSE or not _can_start(plan):
         raise NoRoom
@@ -72,6 +70,13 @@ def join(
     last = study.participants.filter(kind=Participant.Kind.PERSON).aggregate(last=Max("slot"))["last"]
     slot = next(filter(plan.can_fill, count(max(study.config.quota or 0, (last or 0) + 1))))
     return enrol(study, plan, slot, described, token=token, **asdict(entry))
+
+
+def _vacate(study: Study, slot: int) -> bool:
+    """Someone past the time limit loses their slot only to a newcomer, and may still finish as an extra."""
+    holder = Participant.objects.filter(study_id=study.id, slot=slot, holds_slot=True)
+    # Updating only an active holder settles the race with their finishing: if they won, the caller looks again.
+    return not holder.exists() or bool(holder.filter(status=Status.ACTIVE).update(holds_slot=False))
 
 
 def _take_quietest_slot(study: Study) -> int | None:
@@ -101,10 +106,11 @@ def reseat(study: Study) -> None:
 
 def returning(study: Study, token: str, entry: Entry) -> Participant | None:
     """The id in the link decides who someone is; without one, their browser's token does."""
-    people = study.participants.filter(kind=Participant.Kind.PERSON)
-    if not entry.external_id:
-        return people.filter(token=token).first()
-    known = people.filter(external_id=entry.external_id).first()
+    if not entry.external_id and not token:
+        return None
+    # The index of ids leaves out the empty ones, and is used only by a query that says so too.
+    same = Q(external_id=entry.external_id) & ~Q(external_id="") if entry.external_id else Q(token=token)
+    known = next(iter(Participant.objects.filter(same, study_id=study.id, kind=Participant.Kind.PERSON)), None)
     if known and known.token != token and not platform_of(study).reopens(known, entry):
         raise AlreadyJoined
     return known
@@ -149,7 +155,11 @@ def _first_open_slot(study: Study, plan: Plan) -> int | None:
     if not _can_start(plan):
         return None
     deadline = timezone.now() - timedelta(minutes=config.time_limit_minutes)
-    holders = study.participants.filter(holds_slot=True).exclude(status=Status.ACTIVE, joined_at__lt=deadline)
-    taken = set(holders.order_by().values_list("slot", flat=True))
-    slots = range(config.quota) if config.quota else count()
+    in_time = ~Q(status=Status.ACTIVE, joined_at__lt=deadline)
+    holders = Participant.objects.filter(in_time, study_id=study.id, holds_slot=True).order_by()
+    filled = holders.aggregate(count=Count("slot"), last=Max("slot"))
+    # Usually no slot before the last is open, and then none need be read.
+    first = filled["count"] if filled["last"] in (None, filled["count"] - 1) else 0
+    taken = set(holders.values_list("slot", flat=True)) if first < filled["count"] else set()
+    slots = range(first, config.quota) if config.quota else count(first)
     return next((slot for slot in slots if slot not in taken and plan.can_fill(slot)), None)

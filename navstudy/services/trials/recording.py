@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from django.db import transaction
 from django.utils import timezone
 from pydantic import ValidationError
 
@@ -19,6 +18,7 @@ from navstudy.services.trials.event_store import EventRow, OpenTrial
 from navstudy.services.trials.questionnaires import complete_if_done
 from navstudy.services.trials.replay import answer_fields, start_time
 from navstudy.services.trials.staging import stage_of
+from navstudy.services.writing import in_turn
 
 Reply = dict[str, Any]
 
@@ -31,12 +31,13 @@ class Batch:
     events: Sequence[Any]
 
 
+@in_turn()
 def claim_tab(participant_id: int, tab: str) -> None:
     """From now on only this tab's events are accepted."""
     Participant.objects.filter(id=participant_id).update(tab=tab)
 
 
-@transaction.atomic
+@in_turn()
 def record(batches: Sequence[Batch]) -> list[Reply]:
     """One reply a batch. Events that were stored before are confirmed again and not stored again."""
     participants = event_store.lock_participants({batch.participant_id for batch in batches})

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import Any
 
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 
 from navstudy.models import Participant, Study, Trial
-from navstudy.models.participants import ParticipantQuerySet, Standing
+from navstudy.models.participants import Standing
 
 DROPPED_OUT = (Standing.LEFT, Standing.RETURNED)
 
@@ -59,7 +60,7 @@ def tallies_by_condition(study: Study, kind: str = Participant.Kind.PERSON) -> l
     return tallies
 
 
-def _people(study: Study, kind: str) -> ParticipantQuerySet:
+def _people(study: Study, kind: str) -> QuerySet[Any]:
     return Participant.objects.with_standing(study).filter(kind=kind).order_by()
 
 

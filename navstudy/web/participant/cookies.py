@@ -13,9 +13,14 @@ def token_in(request: HttpRequest, study: Study) -> str:
     return request.get_signed_cookie(f"study_{study.id}", "") or ""
 
 
+def all_tokens(request: HttpRequest) -> list[str]:
+    names = [name for name in request.COOKIES if name.startswith("study_")]
+    return [token for name in names if (token := request.get_signed_cookie(name, "", max_age=LIFETIME))]
+
+
 def other_tokens(request: HttpRequest, study: Study) -> list[str]:
-    names = [name for name in request.COOKIES if name.startswith("study_") and name != f"study_{study.id}"]
-    return [token for name in names if (token := request.get_signed_cookie(name, ""))]
+    own = token_in(request, study)
+    return [token for token in all_tokens(request) if token != own]
 
 
 def with_token(response: HttpResponse, study: Study, token: str) -> HttpResponse:

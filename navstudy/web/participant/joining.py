@@ -3,6 +3,7 @@ from urllib.parse import urlencode
 
 from django.contrib.auth.decorators import login_not_required
 from django.core import signing
+from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
@@ -13,6 +14,7 @@ from navstudy.models import Study
 from navstudy.models.participants import new_token
 from navstudy.recruitment import ANONYMOUS, BadEntry, Entry, platform_of
 from navstudy.recruitment.prolific_signature import KeysUnavailable, verified_entry
+from navstudy.services import health
 from navstudy.services.languages.activation import in_language
 from navstudy.services.pay import arrivals
 from navstudy.services.trials import enrolment
@@ -53,6 +55,9 @@ def _join(request: HttpRequest, study: Study) -> HttpResponse:
         return _admit(request, study, entry)
     except BadEntry:
         return _turn_away(request, study, "bad_link", ANONYMOUS)
+    except OperationalError:
+        health.mark(health.NOT_SAVING)
+        return exit_page(request, study, "unavailable")
     except KeysUnavailable:
         return _turn_away(request, study, "unavailable", ANONYMOUS)
     except enrolment.AlreadyJoined:
@@ -93,6 +98,8 @@ def _admit(request: HttpRequest, study: Study, entry: Entry) -> HttpResponse:
     token = token_in(request, study)
     if known := enrolment.returning(study, token, entry):
         return redirect("walk", known.token)
+    if study.status == Study.Status.OPEN and not health.can_join(study):
+        return exit_page(request, study, "unavailable", entry=entry)
     if request.method == "POST":
         return (
             redirect("walk", arrivals.admit(study, token, entry, other_tokens(request, study)).token)

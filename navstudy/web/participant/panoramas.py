@@ -1,26 +1,28 @@
-from functools import lru_cache
+from datetime import timedelta
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
+from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
+from django.utils import timezone
 from django.views.decorators.http import require_safe
 
-from navstudy.models import Scene, Study
-from navstudy.web.participant.cookies import token_in
+from navstudy.models import Participant, Scene
+from navstudy.services.caching import built_once
+from navstudy.web.participant.cookies import all_tokens
 
 IMAGE_PATH = r"panoramas/(?P<folder>[0-9a-f]{20})/(?P<name>preview|[0-5]-[0-3]-[0-3])\.webp\Z"
+CACHE_CONTROL = "private, max-age=604800, immutable"  # a folder is named for its pixels, so its files never change
+LAST_REQUESTS = timedelta(seconds=30)  # may still be on their way when someone finishes
 
 
 @login_not_required
 @require_safe
 def panorama(request: HttpRequest, slug: str, folder: str, name: str) -> HttpResponse:
     """Scene licences forbid publication, so images go only to researchers and to the study's own participants."""
-    study = get_object_or_404(Study.objects.defer("stored_config"), slug=slug)
-    enrolled = study.participants.filter(token=token_in(request, study)).exists() and folder in _folders(study)
-    if not enrolled and not isinstance(request.user, User):
+    if folder not in folders_for(request, slug) and not isinstance(request.user, User):
         raise PermissionDenied
     return image(request, folder, name)
 
@@ -31,14 +33,18 @@ def image(request: HttpRequest, folder: str, name: str) -> HttpResponse:
         content = (settings.PANORAMA_ROOT / folder / f"{name}.webp").read_bytes()
     except FileNotFoundError:
         raise Http404 from None
-    # A folder is named for its pixels, so what is in it never changes.
-    return HttpResponse(
-        content, content_type="image/webp", headers={"Cache-Control": "private, max-age=604800, immutable"}
-    )
+    return HttpResponse(content, content_type="image/webp", headers={"Cache-Control": CACHE_CONTROL})
 
 
-@lru_cache(maxsize=32)
-def _folders(study: Study) -> frozenset[str]:
+def folders_for(request: HttpRequest, slug: str) -> frozenset[str]:
+    """The panoramas that a browser may fetch: its study's, until that has ended for its participant."""
+    taking_part = Q(finished_at=None) | Q(finished_at__gt=timezone.now() - LAST_REQUESTS)
+    people = Participant.objects.filter(taking_part, token__in=all_tokens(request), study__slug=slug).order_by()
+    return next((_folders(study_id) for study_id in people.values_list("study_id", flat=True)), frozenset())
+
+
+@built_once(32)
+def _folders(study_id: int) -> frozenset[str]:
     """Someone is enrolled, so the study is launched and its scenes are frozen."""
-    scenes = Scene.objects.filter(id__in=Scene.objects.filter(tasks__task_set__uses__study=study))
+    scenes = Scene.objects.filter(id__in=Scene.objects.filter(tasks__task_set__uses__study=study_id))
     return frozenset(folder for stored in scenes.values_list("panoramas", flat=True) for folder, _ in stored.values())

@@ -1,15 +1,18 @@
 import asyncio
 import logging
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from django.db import InterfaceError, InternalError, OperationalError, connection
 
+from navstudy.services import health
 from navstudy.services.trials.recording import Batch, Reply, record
 
 log = logging.getLogger(__name__)
 
 MAX_GROUP = 400
 RETRY: Reply = {"type": "retry"}
+_failing = threading.Event()
 
 
 class Recorder:
@@ -40,9 +43,18 @@ class Recorder:
 
 def _commit(batches: list[Batch]) -> list[Reply]:
     try:
-        return record(batches)
+        replies = record(batches)
+        if _failing.is_set() and any(
+            batch.events for batch in batches
+        ):  # a heartbeat writes nothing, so proves nothing
+            _failing.clear()
+            health.mark(health.NOT_SAVING, 0)
+        return replies
     except (OperationalError, InterfaceError, InternalError) as error:
-        log.error("The database took no events; browsers keep them and will send them again (%s)", error)
+        if not _failing.is_set():
+            log.error("The database took no events: %s", str(error).strip())
+        _failing.set()
+        health.mark(health.NOT_SAVING)
         connection.close()
         return [RETRY] * len(batches)
     except Exception:

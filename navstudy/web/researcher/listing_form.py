@@ -54,4 +54,4 @@ class ListingForm(forms.Form):
         return values
 
     def listing(self) -> Listing:
-        return Listing(**self.cleaned_data | {"reward": int(100 * self.cleaned_data["reward"])})
+        return Listing.model_validate(self.cleaned_data | {"reward": int(100 * self.cleaned_data["reward"])})

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import product
 from statistics import median
 from typing import Any
 
@@ -11,12 +12,13 @@ from django.utils import timezone
 
 from navstudy.models import Participant, Stimulus, Study, Trial
 from navstudy.models.participants import Standing
+from navstudy.services import health
 from navstudy.services.export import Selection
+from navstudy.services.pay.publishing import MINIMUM_HOURLY_PAY
 from navstudy.services.studies.plans import plan_of
 from navstudy.services.trials.staging import progress_of, stage_of
 from navstudy.services.trials.tally import tallies_by_condition, tally_of
 
-MINIMUM_HOURLY_PAY = {"GBP": 6, "USD": 8}
 MAX_ROWS = 60
 
 
@@ -29,6 +31,7 @@ def snapshot(study: Study) -> dict[str, Any]:
     typical, reward = median(minutes) if minutes else None, config.recruitment.reward
     return {
         "study": study,
+        "problems": health.problems(study),
         "tally": tally_of(study),
         "minutes": typical,
         "hourly": reward * 60 / typical if reward is not None and typical else None,
@@ -69,7 +72,8 @@ def _cells(study: Study) -> dict[str, Any]:
         .annotate(Count("id"))
     )
     targets = plan.design.uses(study.config.quota) if study.config.quota and plan.design.routes else None
-    shown = {cell: ids for cell, ids in plan.routes.items() if cell[1] < MAX_ROWS}
+    first_cells = product(range(plan.design.conditions), range(MAX_ROWS))
+    shown = {cell: plan.routes[cell] for cell in first_cells if cell in plan.routes}
     names = dict(Stimulus.objects.filter(id__in=[ids[0] for ids in shown.values()]).values_list("id", "task__path_id"))
     most = max(counts.values(), default=1)
     rows: dict[int, dict[str, Any]] = defaultdict(lambda: {"cells": [None] * plan.design.conditions})

@@ -1,0 +1,80 @@
+"""Sharing SQLite's one write lock, which every confirmation needs. PostgreSQL locks rows, and needs none of this."""
+
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+from django.db import OperationalError, connection, connections, transaction
+from django.db.models import Model, QuerySet
+
+PATIENCE_SECONDS = 30
+ROWS_A_TURN, BYTES_A_TURN, DELETIONS_A_TURN = 1000, 1 << 20, 500
+REST_SECONDS = 0.03  # a process that waits for the lock looks for it again at least this often, at first
+
+_turn = threading.Lock()
+
+
+@contextmanager
+def in_turn() -> Iterator[None]:
+    """A transaction that queues behind this process's others.
+
+    SQLite makes a waiting writer sleep for longer and longer, so beside the recorder one could wait for seconds.
+    """
+    queues = _has_one_lock() and not connection.in_atomic_block
+    if queues and not _turn.acquire(timeout=PATIENCE_SECONDS):
+        raise OperationalError("database is locked")
+    try:
+        with transaction.atomic():
+            yield
+    finally:
+        if queues:
+            _turn.release()
+
+
+def insert_in_turns(model: type[Model], rows: Iterable[Model]) -> None:
+    """Many short transactions, so the caller must keep unfinished work out of sight. The rows are given no ids."""
+    rows = iter(rows)
+    if not _has_one_lock():
+        while part := list(islice(rows, ROWS_A_TURN)):
+            model._base_manager.bulk_create(part)
+        return
+    fields, quote = [field for field in model._meta.concrete_fields if not field.primary_key], connection.ops.quote_name
+    columns, blanks = ", ".join(quote(field.column or "") for field in fields), ", ".join(["%s"] * len(fields))
+    statement, database = (
+        f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({blanks})",
+        connections["default"],
+    )
+    free_since = 0.0
+    while True:
+        # Most of the work is making the values, and `bulk_create` would do that while it holds the lock.
+        values, size = [], 0
+        for row in islice(rows, ROWS_A_TURN):
+            values.append([field.get_db_prep_save(field.pre_save(row, True), database) for field in fields])
+            if (size := size + sum(len(value) for value in values[-1] if isinstance(value, str))) > BYTES_A_TURN:
+                break
+        if not values:
+            return
+        _rest(free_since)
+        with in_turn(), connection.cursor() as cursor:
+            cursor.executemany(statement, values)
+        free_since = time.monotonic()
+
+
+def delete_in_turns(rows: QuerySet[Any], at_once: int = DELETIONS_A_TURN) -> None:
+    ids, free_since = iter(list(rows.order_by().values_list("id", flat=True))), 0.0
+    while part := list(islice(ids, at_once)):
+        _rest(free_since)
+        rows.filter(id__in=part).delete()
+        free_since = time.monotonic()
+
+
+def _rest(free_since: float) -> None:
+    if _has_one_lock() and not connection.in_atomic_block:
+        time.sleep(max(0, free_since + REST_SECONDS - time.monotonic()))
+
+
+def _has_one_lock() -> bool:
+    return connection.vendor == "sqlite"
