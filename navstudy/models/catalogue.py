@@ -1,7 +1,12 @@
+import hashlib
+import json
+from collections.abc import Iterable
+
 from django.db import models
 
 from navstudy.models.scenes import Scene
 from navstudy.models.studies import Study
+from navstudy.models.tasks import Task
 
 
 class RegisteredModel(models.Model):
@@ -42,9 +47,17 @@ class Metric(models.Model):
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="metrics")
     name = models.CharField(max_length=120)
-    scores = models.JSONField()  # by the task's key
+    scores = models.JSONField()  # by key_of
     model = models.JSONField(default=dict)  # the listener that gave them, with its prompt; empty for an upload
 
     class Meta:
         ordering = ["id"]
         constraints = [models.UniqueConstraint(fields=["study", "name"], name="one_metric_of_each_name")]
+
+    @staticmethod
+    def key_of(task: Task) -> str:
+        """A score is of these words for this route: it lapses if they are edited, and holds in another home."""
+        return hashlib.sha256(json.dumps([task.instr_id, task.path, task.instruction]).encode()).hexdigest()[:16]
+
+    def scores_of(self, tasks: Iterable[Task]) -> dict[int, float]:
+        return {task.id: self.scores[key] for task in tasks if (key := self.key_of(task)) in self.scores}

@@ -35,7 +35,7 @@ def run_model(job: Job) -> str:
         return remark
     scores = list(zip(rows, running.mean_ndtw(model, tasks, scenes, reporter(job)), strict=True))
     remark = failure_remark({row.instr_id: s.cause for row, s in scores if isinstance(s, Failure)}, len(rows))
-    found = {str(row.id): score for row, score in scores if not isinstance(score, Failure)}
+    found = {Metric.key_of(row): score for row, score in scores if not isinstance(score, Failure)}
     about = getattr(model, "about", {"name": run.name})
     Metric.objects.update_or_create(study=job.study, name=run.name, defaults={"scores": found, "model": about})
     return remark

@@ -28,6 +28,7 @@ TABLES: dict[type[Model], str] = {
     models.TaskSetUse: "study",
     models.Task: "task_set__uses__study",
     models.Verdict: "task__task_set__uses__study",
+    models.Metric: "study",
     models.Condition: "study",
     models.Stimulus: "condition__study",
     models.Settlement: "stimulus__condition__study",

@@ -48,7 +48,7 @@ def store_metrics(study: Study, records: Sequence[Scored]) -> str:
                 raise InputError(f"{systems} each have this id; say which in a column named system")
             for task in tasks:
                 for name, score in record.scores.items():
-                    if scores[name].setdefault(str(task.id), score) != score:
+                    if scores[name].setdefault(Metric.key_of(task), score) != score:
                         raise InputError(f"an earlier row gives this instruction another {name}")
         if not tasks:
             unknown.append(record.instr_id)

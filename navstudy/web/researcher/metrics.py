@@ -40,7 +40,7 @@ def metrics(request: HttpRequest, study: Study) -> HttpResponse:
         for name, scores in our_predictors(study, followed).items()
     ]
     for metric in study.metrics.all():
-        scores = {int(pk): score for pk, score in metric.scores.items()}
+        scores = metric.scores_of(each.task for each in followed)
         rows.append({"name": metric.name, "metric": metric, "found": prediction(followed, scores)})
     systems = [
         {
