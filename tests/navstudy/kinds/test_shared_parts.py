@@ -1,4 +1,4 @@
-"""Previews, the monitor, exclusion and erasure, which name no kind, with each kind that shows the route."""
+"""Previews, the monitor, restoring and erasure, which name no kind, with each kind that shows the route."""
 
 import random
 
@@ -6,12 +6,14 @@ import pytest
 
 from navstudy.analysis import analyze
 from navstudy.models import Acceptance, Participant
+from navstudy.services.export import Selection, write_export
+from navstudy.services.export.restore import restore_export
 from navstudy.services.studies import written
 from navstudy.services.studies.lifecycle import launch, prepare
 from navstudy.services.trials.enrolment import start_preview
 from navstudy.services.trials.exclusions import erase
 from navstudy.services.trials.recording import claim_tab
-from tests.support.factories import TAB, current_trial, join, make_researcher, send
+from tests.support.factories import TAB, current_trial, join, make_researcher, send, unique
 from tests.support.kinds import GUIDED, WRITTEN, edit, hand_in, kind_draft, kind_study, stage_for, steps
 
 pytestmark = pytest.mark.usefixtures("db")
@@ -45,6 +47,16 @@ def test_a_preview_counts_for_nothing_and_people_show_on_the_monitor_and_in_ever
     for page in ("", "plan/", "recruit/", "participants/", f"participants/{busy.pseudonym}/", unfinished, "analysis/"):
         assert client.get(f"/studies/{study.slug}/{page}").status_code == 200, page
     assert client.get(f"/planner/?pilot={study.slug}").status_code == 200
+
+
+@pytest.mark.parametrize("kind", GUIDED)
+def test_an_export_is_restored_with_the_same_analysis(kind, tmp_path):
+    study = kind_study(kind, routes_per_participant=6)
+    for _ in range(2):
+        take_part(join(study))
+    write_export(Selection(study), tmp_path)
+    again = restore_export(tmp_path, unique("again"))
+    assert analyze(again).to_json() == analyze(study).to_json() | {"study": again.slug}
 
 
 def test_erasing_a_writer_takes_their_drafts_and_reviews(client_for):
