@@ -8,6 +8,7 @@ from navstudy.kinds import kind_of
 from navstudy.kinds.follow.measures import FIRST_CHECK
 from navstudy.models import Condition, Study
 from navstudy.models.config import DETECTOR, GOLD, NO_HIGHLIGHTS
+from navstudy.services.languages.catalogues import ENGLISH, is_model_made, name_of
 from navstudy.statistics.inference import ALPHA
 
 
@@ -61,6 +62,11 @@ def _procedure(analysis: Analysis) -> Iterator[str]:
             yield f"Condition “{result.name}” ({size}) showed {_display(condition)}."
         else:
             yield f"Condition “{result.name}” had no scored trials."
+    if config.language != ENGLISH:
+        made = ", in a model-made translation" if is_model_made(config.language) else ""
+        yield f"Participants' pages were in {name_of(config.language)}{made}."
+    if screening := [question.id for question in config.before if question.screens]:
+        yield f"Participants were screened before the routes by their answers on {', '.join(screening)}."
     if config.practice:
         attempts = counted(config.practice_attempts, "attempt")
         yield f"The study began with practice, with {attempts} to pass; practice was not analysed."

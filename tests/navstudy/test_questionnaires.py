@@ -1,4 +1,5 @@
 import csv
+import io
 import json
 import random
 import tomllib
@@ -10,14 +11,16 @@ from hypothesis import strategies as st
 from navcore.errors import InputError
 from navstudy.kinds.questionnaires.answers import asked, screens_out, simulated_answers, total
 from navstudy.kinds.questions import check_answers
-from navstudy.models import Job, Participant
+from navstudy.models import Job, Participant, Response
 from navstudy.models.questions import QuestionnaireQuestion
 from navstudy.services.export import Selection
 from navstudy.services.studies import dry_run
 from navstudy.services.studies.study_file import parse_config, study_file_text
+from navstudy.services.trials import exclusions
 from navstudy.services.trials.questionnaires import answers_of
 from navstudy.web.participant.state import current_state
-from tests.support.factories import join, make_draft, make_study, play
+from tests.support.exports import exported
+from tests.support.factories import join, make_draft, make_researcher, make_study, play, send
 from tests.support.questionnaires import AFTER, BEFORE, FIRST_ANSWERS, LAST_ANSWERS
 
 USUAL = {"slug": "s", "title": "t", "tasks": "t", "conditions": [{"name": "plain"}]}
@@ -39,9 +42,8 @@ def answer(client_for):
     return post
 
 
-def table(folder, name):
-    with (folder / f"{name}.csv").open(newline="", encoding="utf-8") as file:
-        return list(csv.DictReader(file))
+def table(files, name):
+    return list(csv.DictReader(io.StringIO(files[f"{name}.csv"], newline="")))
 
 
 def test_routes_wait_for_the_first_questionnaire_and_the_code_for_the_last(study, answer, client_for):
@@ -104,6 +106,34 @@ def test_an_answer_that_fits_no_question_is_refused_whole(study, answer):
     for text in (" ", "a\0b", "x" * 2001, "\ud83d", 3):
         assert answer(person, "after", LAST_ANSWERS | {"remarks": text}) == 400
     assert person.responses.count() == 1
+
+
+def test_answers_are_exported_as_text_described_in_the_codebook_and_erased_with_the_person(answer):
+    questions = [{"id": "easy", "text": "Easy?", "required": False}, {"id": "why", "text": "Why?", "type": "text"}]
+    study = make_study(before=BEFORE, after=AFTER, questions=questions)
+    person, child = join(study), join(study)
+    answer(child, "before", {"age": 12, "sight": 1})
+    answer(person, "before", FIRST_ANSWERS)
+    assert send(person, {"kind": "stop"}, {"kind": "rate", "answers": {"easy": 2}})["type"] == "refused"
+    assert send(person, {"kind": "rate", "answers": {"why": "@stairs,\nमुश्किल"}})["type"] == "saved"
+    answer(person, "after", LAST_ANSWERS)
+    files = exported(study)
+
+    whole, screened = table(files, "questionnaires")
+    assert whole == {
+        "participant": person.pseudonym,
+        **{"age": "34", "sight": "Yes", "aids": "Maps; Signs", "aids_1": "1", "aids_2": "0", "aids_3": "1"},
+        **{"sense": "11", "sense_1": "4", "sense_2": "2", "sense_3": "3", "remarks": "'" + LAST_ANSWERS["remarks"]},
+    }
+    assert {name for name, cell in screened.items() if cell} == {"participant", "age", "sight"}
+    (trial,) = table(files, "trials")
+    assert (trial["rating_easy"], trial["text_why"]) == ("", "'@stairs,\nमुश्किल")
+    codebook = files["codebook.md"]
+    assert all(f"| `{name}` |" in codebook for name in [*whole, "text_why"])
+    assert "the total reverses it" in next(line for line in codebook.splitlines() if "`sense_2`" in line)
+
+    exclusions.erase(person, make_researcher())
+    assert [response.participant for response in Response.objects.filter(participant__study=study)] == [child]
 
 
 def test_a_dry_run_answers_everything_and_finishes_apart_from_people(db):

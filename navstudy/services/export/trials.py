@@ -24,7 +24,7 @@ KEYS = {
 PARTICIPANT_COLUMNS = {
     "participant": "A random pseudonym",
     "condition": "The condition's name; empty for someone who saw several",
-    "status": "active, completed, screened_out (failed the practice), failed_check or withdrawn",
+    "status": "active, completed, screened_out (by the practice or an answer), failed_check or withdrawn",
     "standing": "As on the site, from our record and the platform's: " + ", ".join(Standing.values),
     "extra": "1 if they finished after their slot had gone to someone else",
     "exclusion": "Why they are excluded from the results; empty if they are not",

@@ -17,7 +17,7 @@ HEADER = 'msgid ""\nmsgstr ""\n"Language: {code}\\n"\n"Content-Type: text/plain;
 def catalogue_text(catalogue: Catalog, code: str, comment: str) -> str:
     """Babel's own header holds the time of writing, and a plural rule that no message needs."""
     entries = io.BytesIO()
-    write_po(entries, catalogue, width=None, no_location=True, omit_header=True)
+    write_po(entries, catalogue, width=0, no_location=True, omit_header=True)
     return f"# {comment}\n{HEADER.format(code=code)}{entries.getvalue().decode().rstrip()}\n"
 
 

@@ -28,7 +28,7 @@ def catalogue() -> SafeString:
 
 @register.simple_tag
 def translation_is_model_made() -> bool:
-    return is_model_made(get_language())
+    return is_model_made(str(get_language()))
 
 
 @register.filter

@@ -16,7 +16,7 @@ class Prose(forms.CharField):
 class Lines(Prose):
     """A list with an item on each line, or on one line with semicolons, bars or commas between the items."""
 
-    widget = forms.Textarea({"rows": 2})
+    widget: Any = forms.Textarea({"rows": 2})
     separators = ["\n", "\t", ";", r"\|", ","]  # the first that occurs is the one
     joiner = "\n"
 
