@@ -29,7 +29,7 @@ class Failure:
 class Options:
     """What a back end is made with."""
 
-    model: str | None = None  # as given to --model: a folder, a name, or whatever the back end takes
+    model: str | Path | None = None  # as given to --model: a folder, a name, or whatever the back end takes
     cache: Path | None = None  # a folder for what is worth keeping between runs
     seed: int = 0
     audience: str | None = None  # as given to --audience

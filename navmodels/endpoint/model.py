@@ -105,7 +105,7 @@ class EndpointModel:
 
     def _walk(self, task: Task, scene: Scene, seed: int | None) -> Walk:
         """It ends where the listener stops, or where its steps run out."""
-        walk, facing, taken = [task.path[0]], task.heading, []
+        walk, facing, taken = [task.path[0]], task.heading, list[str]()
         while len(taken) < self.most_steps and scene.neighbours(walk[-1]):
             ways = [(step_towards(scene, walk[-1], near, facing), near) for near in scene.neighbours(walk[-1])]
             ways.sort(key=lambda way: way[0].turn)

@@ -1,9 +1,11 @@
 """Each task's one detection becomes its verdict from the source "detector", and studies hold their sets by key."""
 
+from typing import Any
+
 from django.db import migrations
 
 
-def fill(apps, schema_editor):
+def fill(apps: Any, schema_editor: Any) -> None:
     Study, Task, TaskSet, TaskSetUse, Verdict = (
         apps.get_model("navstudy", name) for name in ("Study", "Task", "TaskSet", "TaskSetUse", "Verdict")
     )

@@ -69,7 +69,7 @@ class Task(models.Model):
 
     def verdict(self, source: str) -> CoreVerdict | None:
         """What any source says of this task: a model, an uploaded file, or highlights that came with the task."""
-        if source in self.highlights:
+        if source in self.highlights and source not in self.judged:
             return CoreVerdict(tuple(map(Span.from_json, self.highlights[source])))
         return self.judged.get(source)
 

@@ -60,7 +60,7 @@ class Command(SpeakerCommand):
         from speaker.api import Weights, rerank
 
         weights = Weights(*(options[f"{by}_{part}"] for part in ("weight", "model") for by in ("speaker", "detector")))
-        settings = {key: options[key] for key in ("model", "audience", "seed")} | {"cache": self.cache}
+        settings: dict[str, Any] = {key: options[key] for key in ("model", "audience", "seed")} | {"cache": self.cache}
         walks = WALKS if options["walks"] is None else options["walks"]
         with choosing.running(options["tasks"]) as progress:
             return list(map(vars, rerank(tasks, scenes, weights=weights, walks=walks, progress=progress, **settings)))

@@ -16,6 +16,8 @@ from navcore.formats.tasks import KEYWORDS
 from navstudy.models import Task, TaskSet, Verdict
 
 DETECTOR = "detector"
+BATCH = 500
+JUDGED_BY = ("instruction", "heading", "path")
 FINGERPRINT = "fingerprint"  # the key, in a verdict's `model`, that tells which installed detector gave it
 
 
@@ -25,7 +27,7 @@ def with_verdicts(tasks: QuerySet[Task], *, current_only: bool = False) -> list[
     for task in rows.values():
         task.judged = {}
     current = detector_fingerprint() if current_only else None
-    for row in Verdict.objects.filter(task__in=rows if len(rows) < 500 else tasks.values("id")):
+    for row in Verdict.objects.filter(task__in=tasks.values("id")):
         earlier = current_only and row.source == DETECTOR and row.model.get(FINGERPRINT) != current
         if row.task_id in rows and not earlier:
             rows[row.task_id].judged[row.source] = row.core
@@ -58,19 +60,25 @@ def store_verdicts(source: str, verdicts: Iterable[tuple[Task, core.Verdict]]) -
 
     Each task is as it was when it was judged. One that has since been edited or deleted is passed over.
     """
-    changed = False
-    for task, verdict in sorted(verdicts, key=lambda entry: entry[0].id):
-        same = Task.objects.filter(id=task.id, instruction=task.instruction, heading=task.heading)
-        if same.select_for_update(no_key=True).values_list("path", flat=True).first() != list(task.path):
-            continue
-        row = Verdict.of(task.id, source, verdict)
-        if earlier := Verdict.objects.filter(task=task, source=source).first():
-            row.id = earlier.id
-        if earlier and all(getattr(earlier, key) == getattr(row, key) for key in ("version", "threshold", "spans")):
-            row.reasons, row.reasons_reviewed = earlier.reasons, earlier.reasons_reviewed
-        else:
-            changed = True
-        row.save()
+    changed, pairs = False, sorted(verdicts, key=lambda entry: entry[0].id)
+    for first in range(0, len(pairs), BATCH):
+        batch = pairs[first : first + BATCH]
+        tasks = Task.objects.filter(id__in=[task.id for task, _ in batch])
+        current = {pk: rest for pk, *rest in tasks.select_for_update(no_key=True).values_list("id", *JUDGED_BY)}
+        before = {row.task_id: row for row in Verdict.objects.filter(task__in=current, source=source)}
+        rows = [
+            Verdict.of(task.id, source, verdict)
+            for task, verdict in batch
+            if current.get(task.id) == [getattr(task, name) for name in JUDGED_BY]
+        ]
+        for row in rows:
+            earlier = before.get(row.task_id)
+            if earlier and all(getattr(earlier, key) == getattr(row, key) for key in ("version", "threshold", "spans")):
+                row.reasons, row.reasons_reviewed = earlier.reasons, earlier.reasons_reviewed
+            else:
+                changed = True
+        Verdict.objects.filter(task__in=[row.task_id for row in rows], source=source).delete()
+        Verdict.objects.bulk_create(rows)
     return changed
 
 

@@ -47,7 +47,7 @@ class EndpointForm(forms.ModelForm):
         label="API key",
         required=False,
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
-        help_text="Stored encrypted, and never shown again.",
+        help_text="Only if the server wants one. It is stored encrypted, and never shown again.",
     )
 
     class Meta:
@@ -157,9 +157,13 @@ def model(request: HttpRequest, pk: int) -> HttpResponse:
     if "try" in request.POST:
         catalogue.start_trying(row, researcher(request))
         return redirect("model", pk)
-    context = {"model": row, "local": row.url and is_local(row.url), "job": catalogue.trials_of(row).last()}
+    context: dict[str, Any] = {
+        "model": row,
+        "local": row.url and is_local(row.url),
+        "job": catalogue.trials_of(row).last(),
+    }
     if row.kind == Kind.ENDPOINT:
-        prompts = {role: catalogue.prompt_of(row, role) for role in PROMPTS}
+        prompts: dict[str, Any] = {role: catalogue.prompt_of(row, role) for role in PROMPTS}
         context["form"] = form = SettingsForm(
             request.POST or None, instance=catalogue.registered().get(id=pk), initial=prompts
         )

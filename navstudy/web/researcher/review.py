@@ -53,7 +53,7 @@ def review(request: HttpRequest, task_set: TaskSet, task_id: int) -> HttpRespons
         flagged = verdict.highlights(task.instruction, cap=len(verdict.spans), merge=False)
         gold = [Span(span.start, span.end, span.suggestions[:1]) for span in flagged]
     entries = [{"start": span.start, "end": span.end, "corrections": span.suggestions} for span in gold]
-    context = _route(task) | {
+    context: dict[str, Any] = _route(task) | {
         "place": task_set.tasks.filter(id__lte=task.id).count(),
         "previous": task_set.tasks.filter(id__lt=task.id).last(),
         "following": following,
