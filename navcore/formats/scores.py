@@ -63,10 +63,12 @@ def _number(record: Record, name: str) -> float:
         if value.endswith("%"):
             return _number({name: value[:-1]}, name) / 100
         value = value.replace("\N{MINUS SIGN}", "-")
+        if re.fullmatch(r"-?[0-9]{1,3}(,[0-9]{3})+\.[0-9]+", value):
+            value = value.replace(",", "")
         whole, comma, part = value.partition(",")
         if comma and len(part) == 3 and whole.lstrip("-") != "0":
             raise InputError(f"{name} is {value}, whose comma may mark decimals or thousands; write it with a point")
-        value = value.replace(",", ".")
+        value = value if "." in value else value.replace(",", ".")
     return number_field({name: value}, name)
 
 

@@ -84,17 +84,19 @@ def parse_tasks(value: Any) -> Iterator[Task]:
     language = str(record.get("language") or "").strip().replace("_", "-")
     if language and not re.fullmatch(r"[A-Za-z]{2,8}(-[A-Za-z0-9]{1,8}){0,3}", language):
         raise InputError(f"language should be a tag such as en or hi-IN, not {brief(language)}")
-    extras = _extras(record)
+    extras, plain = _extras(record), record.get("markup") is False or _is_stimulus(record)
+    path_id = name_field(record, "path_id") if record.get("path_id") is not None else ""
+    judged = _by_source(record, "verdicts")
     for instr_id, marked in _instructions(record):
         check_instruction(marked)
-        text, marks = (marked, ()) if record.get("markup") is False or _is_stimulus(record) else parse_markup(marked)
-        path_id = name_field(record, "path_id") if record.get("path_id") is not None else instr_id
+        text, marks = (marked, ()) if plain else parse_markup(marked)
         highlights = _highlights(record, text, marks)
-        verdicts = {name: parse_verdict(as_record(found), text) for name, found in _by_source(record, "verdicts")}
-        if both := highlights.keys() & verdicts.keys():
+        verdicts = {name: parse_verdict(as_record(found), text) for name, found in judged} if judged else {}
+        if both := verdicts and highlights.keys() & verdicts.keys():
             raise InputError(f"has both highlights and verdicts named {min(both)}")
         spans, gold = read_spans(record, text)
-        yield Task(instr_id, path_id, scan, path, heading, text, language, spans, gold, highlights, verdicts, **extras)
+        ids = instr_id, path_id or instr_id
+        yield Task(*ids, scan, path, heading, text, language, spans, gold, highlights, verdicts, **extras)
 
 
 def check_instruction(instruction: Any) -> None:
@@ -130,6 +132,8 @@ def _route(record: Record) -> tuple[str, ...]:
     names = split_route(path) if isinstance(path, str) else list_field(record, "path")
     if not 0 < len(names) <= MAX_ROUTE:
         raise InputError(f"path should hold 1 to {MAX_ROUTE:,} viewpoints")
+    if all(type(name) is str and name.isalnum() and len(name) <= 200 for name in names):
+        return tuple(names)  # as in every public set, whose files are large
     return tuple(name_field({"a viewpoint": name}, "a viewpoint") for name in names)
 
 
@@ -194,6 +198,8 @@ def _highlights(record: Record, text: str, marks: tuple[Span, ...]) -> dict[str,
         return {_source_name(record["condition"]): parse_spans(list_field(record, "highlights", dict), text)}
     if "generated_instr" in record and "model" in record:
         return {_source_name(record["model"]): marks}  # a HEAR condition is a source even where it shows nothing
+    if "highlights" not in record:
+        return {"markup": marks} if marks else {}
     listed = {
         _source_name(name): parse_spans(list_field({"highlights": spans}, "highlights", dict), text)
         for name, spans in _by_source(record, "highlights")
@@ -202,7 +208,8 @@ def _highlights(record: Record, text: str, marks: tuple[Span, ...]) -> dict[str,
 
 
 def _by_source(record: Record, key: str) -> list[tuple[str, Any]]:
-    found = record.get(key) or {}
+    if not (found := record.get(key)):
+        return []
     named = {"imported": found} if key == "highlights" and isinstance(found, list) else found
     with naming(key):
         if len(as_record(named)) > MAX_SOURCES:

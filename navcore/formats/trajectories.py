@@ -63,11 +63,15 @@ def _has_id(value: Any) -> bool:
 
 def _trajectory(value: Any) -> tuple[str, list[str]]:
     record = lowered_keys(value)
-    instr_id = name_field(record, next((key for key in ID_KEYS if key in record), "instr_id"))
+    instr_id = name_field(record, next(filter(record.__contains__, ID_KEYS), "instr_id"))
     steps = record.get("trajectory", record.get("path"))
     if isinstance(steps, str):
         steps = split_route(steps)
-    viewpoints = list(_viewpoints([steps] if isinstance(steps, dict) else steps if isinstance(steps, list) else []))
+    steps = [steps] if isinstance(steps, dict) else steps if isinstance(steps, list) else []
+    # The leaderboard's [name, heading, elevation] is by far the most usual, and its files are large.
+    viewpoints = [step[0] for step in steps if type(step) is list and len(step) == 3 and type(step[1]) is float]
+    if len(viewpoints) < len(steps):
+        viewpoints = list(_viewpoints(steps))
     if not 0 < len(viewpoints) <= MAX_STEPS:
         raise InputError(f"{instr_id} needs a trajectory: a list of 1 to {MAX_STEPS:,} steps")
     if set(map(type, viewpoints)) != {str}:
@@ -79,9 +83,7 @@ def _viewpoints(steps: list[Any]) -> Iterator[Any]:
     """A list of names is a run of viewpoints, at any depth. A name followed by angles is one step."""
     for step in steps:
         if type(step) is list:
-            if len(step) == 3 and type(step[1]) is float and type(step[0]) is not list:
-                yield step[0]  # by far the most usual
-            elif _is_pose(step, steps[0]):
+            if _is_pose(step, steps[0]):
                 yield step[0]
             else:
                 yield from _viewpoints(step)
