@@ -5,7 +5,19 @@ from importlib import import_module
 
 from benchmarks.inputs import real_data
 
-PARTS = ("browser", "server", "events", "commands", "analysis", "detector", "speaker", "pex", "endpoint", "small_model")
+PARTS = (
+    "browser",
+    "server",
+    "events",
+    "commands",
+    "analysis",
+    "export",
+    "detector",
+    "speaker",
+    "pex",
+    "endpoint",
+    "small_model",
+)
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(PARTS):

@@ -53,7 +53,10 @@ if PUBLIC_URL.startswith("https://"):
 
 DATABASES: dict[str, Any] = {
     "default": dj_database_url.parse(
-        os.environ.get("DATABASE_URL") or "sqlite://:memory:", conn_max_age=None, conn_health_checks=True
+        os.environ.get("DATABASE_URL") or "sqlite://:memory:",
+        conn_max_age=None,
+        conn_health_checks=True,
+        disable_server_side_cursors=True,  # they outlive a transaction, which a pooler such as PgBouncer forbids
     )
 }
 if not os.environ.get("DATABASE_URL"):

@@ -1,6 +1,7 @@
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NotRequired
 
 import numpy as np
@@ -63,8 +64,12 @@ class FollowStage(Stage[FollowProgress]):
         # How many suggestions each highlight offers; empty where highlights do not open.
         self.offered = [len(span.suggestions) for span in self.highlights] if self.condition.suggestions else []
         self.check_limit = self.condition.goal_check_limit if self.condition.goal_check else 0  # None is any number
-        to_goal, _ = scene.ways_from(scene.index[task.path[-1]])
-        self.at_goal = frozenset(np.flatnonzero(to_goal < self.config.success_radius).tolist())
+
+    @cached_property
+    def at_goal(self) -> frozenset[int]:
+        """Worked out when first needed, which in an export is never."""
+        to_goal, _ = self.scene.ways_from(self.scene.index[self.task.path[-1]])
+        return frozenset(np.flatnonzero(to_goal < self.config.success_radius).tolist())
 
     def take(self, progress: FollowProgress, event: Entry) -> None:
         match event:

@@ -22,7 +22,7 @@ fit <- function(data) {
   paired <- anyDuplicated(data[c("participant", "trial")]) > 0
   if (paired) {  # two sources side by side: the first one's win above a half, by which two they were
     first <- !duplicated(data[c("participant", "trial")])
-    x <- x[first, , drop = FALSE] - x[!first, , drop = FALSE]
+    x <- (x[first, , drop = FALSE] - x[!first, , drop = FALSE]) / 2  # so that an effect is a gap in win rates
     data <- transform(data[first, ], y = y - 0.5)
   } else {
     x <- scale(x, scale = FALSE)

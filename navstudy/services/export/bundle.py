@@ -1,6 +1,7 @@
 """The files of an export, and the two ways to deliver them: a folder and a zip archive."""
 
 import platform
+import shutil
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
@@ -10,6 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import orjson
+from isal import isal_zlib
 
 from navcore.errors import InputError
 from navstudy.models import Stimulus, Study
@@ -49,12 +51,21 @@ def write_archive(selection: Selection, target: Path, progress: Progress = lambd
     with _drafts(target.parent) as draft:
         _write_files(selection, draft, progress)
         files = sorted(draft.iterdir())
-        with zipfile.ZipFile(draft / target.name, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        with zipfile.ZipFile(draft / target.name, "w", zipfile.ZIP_DEFLATED) as archive:
             for done, file in enumerate(files):
                 progress("Compressing files", done, len(files))
-                archive.write(file, file.name)
+                _add(archive, file)
                 file.unlink()
         (draft / target.name).replace(target)
+
+
+def _add(archive: zipfile.ZipFile, file: Path) -> None:
+    entry = zipfile.ZipInfo.from_file(file, file.name)
+    entry.compress_type = zipfile.ZIP_DEFLATED
+    with file.open("rb") as source, archive.open(entry, "w") as member:
+        # ISA-L writes the same format as zlib several times as fast, and zipfile has no public way to choose it.
+        member._compressor = isal_zlib.compressobj(1, isal_zlib.DEFLATED, -15)  # type: ignore[attr-defined]
+        shutil.copyfileobj(source, member, 1 << 20)
 
 
 @contextmanager
@@ -92,7 +103,7 @@ def _write_files(selection: Selection, folder: Path, progress: Progress) -> int:
             progress("Writing tables", done, len(tables))
             write(f"{table.name}.csv", csv_chunks(table.columns, table.rows()))
             write(f"{table.name}.jsonl", json_lines(table.rows()))
-        write("results.xlsx", workbook(tables[:-1], study.created_at))
+        write("results.xlsx", [workbook(tables[:-1])])
         write("stimuli.jsonl", json_lines(_stimuli(study)))
         write("decisions.jsonl", json_lines(_decisions(selection)))
         write(RECORDS, [records(selection)])
