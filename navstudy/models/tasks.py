@@ -7,12 +7,21 @@ from navcore.spans import Span
 from navcore.verdicts import Verdict as CoreVerdict
 from navstudy.models.scenes import Scene
 
+UNFINISHED = "\timporting "  # begins the name of a set that is still being stored; no other name has a tab
+
+
+class FinishedSets(models.Manager["TaskSet"]):
+    def get_queryset(self) -> "models.QuerySet[TaskSet]":
+        return super().get_queryset().exclude(name__startswith=UNFINISHED)
+
 
 class TaskSet(models.Model):
     name = models.CharField(max_length=100)
     # A set imported by command has no owner, and every researcher can use it.
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = FinishedSets()
 
     class Meta:
         constraints = [

@@ -5,15 +5,18 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db import OperationalError, connection, connections, transaction
 from django.db.models import Model, QuerySet
 
 PATIENCE_SECONDS = 30
-ROWS_A_TURN, BYTES_A_TURN, DELETIONS_A_TURN = 1000, 1 << 20, 500
+ROWS_A_TURN, BYTES_A_TURN = 1000, 1 << 20
+DELETIONS_A_TURN, PEOPLE_A_TURN = 500, 10  # a person brings their trials and events
+WORK_SECONDS = 0.04
 REST_SECONDS = 0.03  # a process that waits for the lock looks for it again at least this often, at first
 
+T = TypeVar("T")
 _turn = threading.Lock()
 
 
@@ -63,12 +66,20 @@ def insert_in_turns(model: type[Model], rows: Iterable[Model]) -> None:
         free_since = time.monotonic()
 
 
+def in_turns(items: Iterable[T]) -> Iterator[T]:
+    """For a loop with a transaction in each round: others get the lock between them."""
+    rested = time.monotonic()
+    for item in items:
+        if time.monotonic() - rested > WORK_SECONDS:
+            _rest(time.monotonic())
+            rested = time.monotonic()
+        yield item
+
+
 def delete_in_turns(rows: QuerySet[Any], at_once: int = DELETIONS_A_TURN) -> None:
-    ids, free_since = iter(list(rows.order_by().values_list("id", flat=True))), 0.0
-    while part := list(islice(ids, at_once)):
-        _rest(free_since)
-        rows.filter(id__in=part).delete()
-        free_since = time.monotonic()
+    ids = list(rows.order_by().values_list("id", flat=True))
+    for first in in_turns(range(0, len(ids), at_once)):
+        rows.model._base_manager.filter(id__in=ids[first : first + at_once]).delete()
 
 
 def _rest(free_since: float) -> None:

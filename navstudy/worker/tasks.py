@@ -61,10 +61,14 @@ def run_job(job_id: int) -> None:
             )
         with _heartbeat(job):
             status, message = Job.Status.DONE, RUNNERS[Job.Kind(job.kind)](job)
+            if job.kind == Job.Kind.ANNOTATE and job.study:
+                lifecycle.freeze_judged(job.study)
     except jobs.Cancelled:
         return
     except InputError as error:
         status, message = Job.Status.FAILED, str(error)
+    except MemoryError:
+        status, message = Job.Status.FAILED, "The worker ran out of memory."
     except Exception as error:
         log.exception("Job %s failed", job_id)
         status, message = Job.Status.FAILED, f"{type(error).__name__}: {error}"

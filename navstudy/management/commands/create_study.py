@@ -3,7 +3,6 @@ from pathlib import Path
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db import transaction
 
 from navcore.errors import InputError, naming
 from navstudy.management import base
@@ -27,10 +26,14 @@ class Command(base.Command):
         owner = User.objects.filter(username=options["owner"]).first()
         if options["owner"] and owner is None:
             raise InputError(f"there is no account named {options['owner']}; make it with sign_in")
-        with naming(options["file"]), transaction.atomic():
+        with naming(options["file"]):
             study = lifecycle.create_study(config, owner)
             if not options["draft"]:
-                study = lifecycle.launch(study)
+                try:
+                    study = lifecycle.launch(study)
+                except (InputError, KeyboardInterrupt):
+                    study.delete()
+                    raise
         for names in identical_conditions(study):
             self.say(f"Conditions {' and '.join(names)} are identical, so any difference between them will be chance.")
         waits = " It opens once `serve` has run the detector." if study.status == Study.Status.PREPARING else ""

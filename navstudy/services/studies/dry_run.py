@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q
 
 from navcore.errors import InputError
 from navcore.tasks import Task
@@ -20,6 +21,7 @@ from navstudy.services.trials.enrolment import enrol
 from navstudy.services.trials.questionnaires import simulate_due
 from navstudy.services.trials.recording import Batch, record
 from navstudy.services.trials.staging import stage_of
+from navstudy.services.writing import PEOPLE_A_TURN, delete_in_turns, in_turns
 
 MAX_PARTICIPANTS = 2000
 SECONDS_A_TRIAL = 0.02
@@ -29,16 +31,18 @@ SHOW = {"kind": "show", "width": 900, "height": 660, "fov": 1.65}
 Follower = Callable[[Sequence[Task]], Sequence[Sequence[Sequence[str]]]]  # some walks for each task
 
 
-@transaction.atomic
 def start_dry_run(study: Study, participants: int) -> None:
-    study = lifecycle.locked(study)
     if study.imported or study.earlier_design_of:
         raise InputError("This study cannot have a dry run. Clone it first.")
-    if not study.jobs.filter(kind=Job.Kind.DRY_RUN, status__in=jobs.PENDING).exists():
-        lifecycle.prepare(study)
-        count = min(participants, MAX_PARTICIPANTS)
-        seconds = 10 + SECONDS_A_TRIAL * count * study.config.routes_per_participant
-        jobs.enqueue(Job.Kind.DRY_RUN, study=study, arguments={"participants": count}, expected_seconds=seconds)
+    if (pending := study.jobs.filter(kind=Job.Kind.DRY_RUN, status__in=jobs.PENDING)).exists():
+        return
+    lifecycle.prepare(study)
+    with transaction.atomic():
+        study = lifecycle.locked(study)
+        if not pending.exists():
+            count = min(participants, MAX_PARTICIPANTS)
+            seconds = 10 + SECONDS_A_TRIAL * count * study.config.routes_per_participant
+            jobs.enqueue(Job.Kind.DRY_RUN, study=study, arguments={"participants": count}, expected_seconds=seconds)
 
 
 def dry_run(job: Job, follow: Follower) -> None:
@@ -47,22 +51,27 @@ def dry_run(job: Job, follow: Follower) -> None:
     study, plan, count = job.study, plan_of(job.study), job.arguments["participants"]
     if len(plan.conditions) < plan.design.conditions:
         raise InputError("Every condition must be ready first, and the detector has not finished.")
-    with transaction.atomic():
-        jobs.report(job, stage="Enrolling")
-        rehearsals.forget_earlier(study)
-        study.participants.filter(kind=Participant.Kind.SIMULATED).delete()
-        people = [enrol(study, plan, slot, kind=Participant.Kind.SIMULATED, tab=TAB) for slot in range(count)]
+    jobs.report(job, stage="Enrolling")
+    earlier = Participant.objects.filter(Q(study=study) | Q(study__earlier_design_of=study))
+    delete_in_turns(earlier.filter(kind=Participant.Kind.SIMULATED), PEOPLE_A_TURN)
+    rehearsals.forget_earlier(study)
+    people: list[Participant] = []
     try:
+        for first in in_turns(range(0, count, PEOPLE_A_TURN)):
+            with transaction.atomic():
+                jobs.report(job)
+                for slot in range(first, min(count, first + PEOPLE_A_TURN)):
+                    people.append(enrol(study, plan, slot, kind=Participant.Kind.SIMULATED, tab=TAB))
         _take_part(job, people, follow)
     except Exception:
-        Participant.objects.filter(id__in=[person.id for person in people]).delete()
+        delete_in_turns(Participant.objects.filter(id__in=[person.id for person in people]), PEOPLE_A_TURN)
         raise
 
 
 def _take_part(job: Job, people: Sequence[Participant], follow: Follower) -> None:
     """Practice and check tasks are walked exactly, so that everyone finishes."""
     walks = {} if kind_of(people[0].study.config).shows_route else _walks(people, follow)
-    for done, participant in enumerate(people, 1):
+    for done, participant in enumerate(in_turns(people), 1):
         chance = random.Random(f"{participant.study.config.seed} {participant.slot}")
         with transaction.atomic():
             jobs.report(job, stage="Participants", done=done, total=len(people))

@@ -1,6 +1,8 @@
 """A study's life: draft, launch, pause, close."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from datetime import timedelta
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -9,7 +11,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from navcore.errors import InputError
-from navstudy.models import Condition, Credential, Decision, Job, Participant, Study, TaskSet, TaskSetUse
+from navstudy.models import Condition, Credential, Decision, Job, Participant, Stimulus, Study, TaskSet, TaskSetUse
 from navstudy.models.config import Codes, ConditionConfig, Recruitment, StudyConfig
 from navstudy.models.participants import new_code
 from navstudy.services import jobs
@@ -19,8 +21,10 @@ from navstudy.services.studies.preflight import launch_problems, quota_problems,
 from navstudy.services.studies.setting_errors import SettingsError
 from navstudy.services.tasks.access import usable_task_sets
 from navstudy.services.tasks.annotation import lacks_verdicts, start_annotation
+from navstudy.services.writing import PEOPLE_A_TURN, delete_in_turns
 
 Status = Study.Status
+LONGEST_LAUNCH = timedelta(minutes=1)
 CHANGES = {
     "pause": ("Paused", [Status.OPEN], Status.PAUSED),
     "resume": ("Opened again", [Status.PAUSED, Status.CLOSED], Status.OPEN),
@@ -67,31 +71,80 @@ def delete_draft(study: Study, user: User | None = None) -> None:
     _locked_draft(study).delete()
 
 
-@transaction.atomic
 def launch(study: Study, user: User | None = None) -> Study:
-    """Freeze a draft. It opens at once, or when the detector has run if it needs the detector."""
-    study = _locked_draft(study)
-    thaw(study)
+    """Freeze a draft. It opens at once, or when the detector has run if it needs the detector.
+
+    A large study takes seconds, so this is many short transactions. From the one that marks the study as preparing,
+    its tasks cannot change, and `resume_launches` can take over.
+    """
+    _clear_rehearsals(study)
+    with transaction.atomic():
+        study = _locked_draft(study)
+        thaw(study)
+        study.status, study.launched_at, study.arrivals = Status.PREPARING, timezone.now(), 0
+        study.save()
+        launched = Decision.objects.create(study=study, user=user, action="Launched")
+    try:
+        prepare(study)
+    except InputError:
+        with transaction.atomic():
+            Study.objects.filter(id=study.id).update(status=Status.DRAFT, launched_at=None, arrivals=None)
+            launched.delete()
+        raise
+    return Study.objects.get(id=study.id)
+
+
+def _clear_rehearsals(study: Study) -> None:
+    """Does slowly what `thaw` would do at once. A draft that cannot be launched keeps its dry run."""
+    with transaction.atomic():
+        study = _locked_draft(study)
+        own_or_earlier = Q(study=study) | Q(study__earlier_design_of=study)
+        conditions = list(Condition.objects.filter(own_or_earlier, ready=True).values_list("id", flat=True))
+        people = list(Participant.objects.filter(own_or_earlier).values_list("id", flat=True))
+    if conditions:
+        _check(study)
+    for job in study.jobs.filter(kind=Job.Kind.DRY_RUN, status=Job.Status.RUNNING):
+        jobs.cancel(job)
+    delete_in_turns(Participant.objects.filter(id__in=people), PEOPLE_A_TURN)
+    Condition.objects.filter(id__in=conditions).update(ready=False)
+    delete_in_turns(Stimulus.objects.filter(condition__in=conditions))
     rehearsals.forget_earlier(study)
-    study.status = Status.OPEN if prepare(study) else Status.PREPARING
-    study.launched_at, study.arrivals = timezone.now(), 0
-    study.save()
-    Decision.objects.create(study=study, user=user, action="Launched")
-    return study
 
 
-@transaction.atomic
 def prepare(study: Study) -> bool:
     """Freeze the conditions that can be frozen, and ask the detector for the rest. Says whether all are ready."""
-    study = locked(study)
-    if not study.conditions.filter(ready=False).exists():
-        return True
+    study, ready = Study.objects.get(id=study.id), True
+    if study.conditions.filter(ready=False).exists():
+        _check(study)
+        ready = freeze_conditions(study)
+    if ready:
+        Study.objects.filter(id=study.id, status=Status.PREPARING).update(status=Status.OPEN)
+    else:
+        with transaction.atomic():
+            start_annotation(locked(study))
+    return ready
+
+
+def resume_launches() -> None:
+    """Finish those whose process died. One that got as far as the detector is finished by the detector's job."""
+    begun = Study.objects.filter(status=Status.PREPARING, launched_at__lt=timezone.now() - LONGEST_LAUNCH)
+    for study in begun.exclude(jobs__kind=Job.Kind.ANNOTATE):
+        with suppress(InputError):  # the overview names the problem
+            prepare(study)
+
+
+def freeze_judged(study: Study) -> None:
+    """Called before `detector_finished`, which would otherwise do this inside its transaction."""
+    study = Study.objects.get(id=study.id)
+    if study.conditions.filter(ready=False).exists() and not lacks_verdicts(study):
+        with suppress(InputError):  # `detector_finished` deals with it
+            _check(study)
+            freeze_conditions(study)
+
+
+def _check(study: Study) -> None:
     if problems := launch_problems(study):
         raise InputError("; ".join(problems[:5]))
-    ready = freeze_conditions(study)
-    if not ready:
-        start_annotation(study)
-    return ready
 
 
 def thaw(draft: Study) -> None:
@@ -113,7 +166,7 @@ def thaw_drafts_using(task_set: TaskSet, shown_by: Callable[[ConditionConfig], b
     for draft in Study.objects.select_for_update().filter(id__in=names, status=Status.DRAFT).order_by("id"):
         config = draft.config
         used = [config.source(c) for c in config.conditions if shown_by(c)] if shown_by else task_set_names(config)
-        if names[draft.id] in used and draft.conditions.filter(ready=True).exists():
+        if names[draft.id] in used:  # also if no condition is ready, since one may be being frozen
             rehearsals.set_aside(draft)
             thaw(draft)
 
@@ -127,10 +180,12 @@ def detector_finished(study: Study) -> None:
     study = locked(study)
     if study.jobs.filter(kind=Job.Kind.ANNOTATE, status__in=jobs.PENDING).exists():
         return  # workers finish one at a time under the lock, so the last of them gets past here
-    if not study.jobs.filter(kind=Job.Kind.ANNOTATE, status=Job.Status.FAILED).exists() and lacks_verdicts(study):
+    unready = study.conditions.filter(ready=False).exists()
+    failed = study.jobs.filter(kind=Job.Kind.ANNOTATE, status=Job.Status.FAILED).exists()
+    if unready and not failed and lacks_verdicts(study):
         start_annotation(study)  # the draft was given other tasks while the detector ran
         return
-    if study.conditions.filter(ready=False).exists():
+    if unready:
         if not (problems := launch_problems(study)):
             freeze_conditions(study)
         elif study.status == Status.PREPARING:

@@ -1,21 +1,28 @@
 """Task sets in the database."""
 
+import secrets
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from datetime import timedelta
 from itertools import count
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db import transaction
+from django.db import DatabaseError, IntegrityError, transaction
 from django.db.models import QuerySet
+from django.utils.timezone import now
 
 from navcore import tasks as core
 from navcore.errors import InputError, some_of
 from navcore.spans import Span
 from navstudy.models import Task, TaskSet, Verdict
+from navstudy.models.tasks import UNFINISHED
 from navstudy.services.scenes.store import StoredScenes
 from navstudy.services.tasks.sources import with_verdicts
+from navstudy.services.writing import delete_in_turns, insert_in_turns
 
+LONGEST_IMPORT = timedelta(hours=1)
 SCENE_CONTENT = ("scene__graph", "scene__panoramas", "scene__labels")
 AS_THEY_ARE = ("instr_id", "path_id", "heading", "instruction", "language", "tags", "object_id", "origin")
 
@@ -44,18 +51,47 @@ def is_taken(name: str, owner: User | None) -> bool:
     return TaskSet.objects.filter(name=name.strip(), owner=owner).exists()
 
 
-@transaction.atomic
 def import_tasks(tasks: Sequence[core.Task], name: str, owner: User | None = None) -> TaskSet:
     """Store all of the tasks or none. Importing the same tasks under the same name again changes nothing."""
     name = checked_name(name)
     if problems := task_problems(tasks, owner):
         raise InputError(problems[0] + (f" (and {len(problems) - 1:,} more tasks)" if len(problems) > 1 else ""))
-    task_set, created = TaskSet.objects.get_or_create(name=name, owner=owner)
-    if created:
-        add_tasks(task_set, tasks)
-    elif not _same(whole_tasks(task_set), tasks):
+    if not is_taken(name, owner):
+        with suppress(NameTaken):  # in the meantime, as by the same file sent twice
+            return _store(tasks, name, owner)
+    task_set = TaskSet.objects.get(name=name, owner=owner)
+    if not _same(whole_tasks(task_set), tasks):
         raise InputError(f"a different task set is already named {name}; choose another name")
     return task_set
+
+
+class NameTaken(Exception):
+    pass
+
+
+def _store(tasks: Sequence[core.Task], name: str, owner: User | None) -> TaskSet:
+    """A large set takes many short transactions, so it is hidden until the last one gives it its name."""
+    for abandoned in TaskSet._base_manager.filter(name__startswith=UNFINISHED, created_at__lt=now() - LONGEST_IMPORT):
+        _discard(abandoned)
+    task_set = TaskSet.objects.create(name=UNFINISHED + secrets.token_hex(8), owner=owner)
+    try:
+        add_tasks(task_set, tasks)
+        task_set.name = name
+        try:
+            with transaction.atomic():
+                task_set.save()
+        except IntegrityError:
+            raise NameTaken from None
+    except BaseException:
+        with suppress(DatabaseError):  # then a later import discards it
+            _discard(task_set)
+        raise
+    return task_set
+
+
+def _discard(task_set: TaskSet) -> None:
+    delete_in_turns(task_set.tasks.all())
+    task_set.delete()
 
 
 def import_version(tasks: Sequence[core.Task], name: str, owner: User) -> TaskSet:
@@ -66,14 +102,13 @@ def import_version(tasks: Sequence[core.Task], name: str, owner: User) -> TaskSe
     return import_tasks(tasks, next(usable), owner)
 
 
-def add_tasks(task_set: TaskSet, tasks: Sequence[core.Task]) -> list[Task]:
+def add_tasks(task_set: TaskSet, tasks: Sequence[core.Task]) -> None:
     """The caller has checked their routes, and that their ids are new to the set."""
     scenes = StoredScenes()
-    rows = Task.objects.bulk_create([_row(t, task_set, scenes.id_of(t.scan)) for t in tasks], batch_size=2000)
-    pairs = zip(rows, tasks, strict=True)
-    verdicts = (Verdict.of(row.id, *named) for row, task in pairs for named in task.verdicts.items())
-    Verdict.objects.bulk_create(verdicts, batch_size=2000)
-    return rows
+    insert_in_turns(Task, (_row(task, task_set, scenes.id_of(task.scan)) for task in tasks))
+    if judged := [task for task in tasks if task.verdicts]:
+        ids = dict(task_set.tasks.values_list("instr_id", "id"))
+        insert_in_turns(Verdict, (Verdict.of(ids[t.instr_id], *named) for t in judged for named in t.verdicts.items()))
 
 
 def import_report(tasks: Sequence[core.Task], name: str, *, repeated: bool) -> str:
@@ -99,7 +134,6 @@ def import_report(tasks: Sequence[core.Task], name: str, *, repeated: bool) -> s
     return " ".join(lines)
 
 
-@transaction.atomic
 def copy_task_set(task_set: TaskSet, name: str, owner: User) -> TaskSet:
     """With its labels and all that models have said of it."""
     if is_taken(checked_name(name), owner):

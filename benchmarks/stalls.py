@@ -1,0 +1,101 @@
+"""What large studies cost, and whether a researcher's work holds up the people who are walking meanwhile."""
+
+import asyncio
+import json
+import random
+import re
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import httpx
+
+from benchmarks.crowd import Wanderer, join
+from benchmarks.inputs import DEMO, Row, seconds
+from benchmarks.server import CONDITIONS, cpu_seconds, launch, peak_megabytes, signed_in
+from navcore.formats.scenes import SceneFolder
+from tests.support.commands import Site, run
+
+ROUTES, TASKS, QUOTA, UPLOAD_BYTES = 5000, 15_000, 100_000, 99_000_000
+INSTRUCTION = "Walk past the sofa and the kitchen table, turn left at the stairs, and wait by the second door. " * 2
+
+
+def measure() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as name:
+        run("import_scenes", DEMO, home=(home := Path(name, "home")))
+        yield from large_study(home)
+        yield from large_upload(home)
+
+
+def records(count: int) -> list[dict[str, Any]]:
+    scene, chance, routes = SceneFolder(DEMO)["linden"], random.Random(0), set[tuple[str, ...]]()
+    while len(routes) < ROUTES:
+        path = [chance.randrange(len(scene.viewpoints))]
+        while len(path) < 7 and (onward := [near for near in scene.links[path[-1]] if near not in path]):
+            path.append(chance.choice(onward))
+        if len(path) > 3:
+            routes.add(tuple(scene.viewpoints[at] for at in path))
+    paths, span = sorted(routes), {"start": 42, "end": 51, "corrections": ["turn right"]}
+    usual = {"scan": "linden", "heading": 0, "instruction": INSTRUCTION, "gold_spans": [span]}
+    return [usual | {"instr_id": f"t{n}", "path_id": n % ROUTES, "path": paths[n % ROUTES]} for n in range(count)]
+
+
+def large_study(home: Path) -> Iterator[Row]:
+    (home / "large.json").write_text(json.dumps(records(TASKS)))
+    (home / "large.toml").write_text(f'tasks = "large"\nquota = {QUOTA}\n{CONDITIONS}')
+    run("import_tasks", home / "large.json", "--name", "large", home=home)
+    run("create_study", home / "large.toml", "--draft", home=home)
+    launch(home, "beside-launch")
+    with Site("serve", "--no-worker", home=home) as site, closing(signed_in(site, home)) as researcher:
+        form = {"identical": "on"}
+        took, longest = _beside(site, "beside-launch", lambda: _post(researcher, "/studies/large/launch/", data=form))
+    what = f"Longest confirmation while {TASKS:,} tasks × 5 conditions are launched"
+    yield what, f"{longest:.2f} s, in a launch of {took:.0f} s", "0.25 s"
+    with Site("serve", "--no-worker", home=home) as site, closing(signed_in(site, home)) as researcher:
+        before = cpu_seconds(site)
+        with ThreadPoolExecutor(12) as pool:
+            list(pool.map(lambda number: join(site.url, "large", f"person-{number}"), range(12)))
+        spent, peak = cpu_seconds(site) - before, peak_megabytes(site.process.pid)
+        yield "Twelve first arrivals at that study after a restart", f"{spent:.1f} CPU-s, {peak:.0f} MB", "one plan"
+        first, later = (seconds(lambda: researcher.get("/studies/large/monitor/").raise_for_status()) for _ in range(2))
+        what = f"Its monitor, with {ROUTES:,} routes and a quota of {QUOTA:,}: first, later"
+        yield what, f"{first:.2f} s, {later:.2f} s", "1 s"
+
+
+def large_upload(home: Path) -> Iterator[Row]:
+    count = int(UPLOAD_BYTES / len(json.dumps(records(100_000)[-ROUTES:])) * ROUTES)
+    content = json.dumps(records(count)).encode()
+    launch(home, "beside-upload")
+    with Site("serve", "--no-worker", home=home) as site, closing(signed_in(site, home)) as researcher:
+        form = {"data": {"name": "uploaded"}, "files": {"file": ("tasks.json", content)}}
+        took, longest = _beside(site, "beside-upload", lambda: _post(researcher, "/tasks/", **form))
+    what = f"Longest confirmation while {len(content) / 1e6:.0f} MB of {count:,} tasks are uploaded"
+    yield what, f"{longest:.2f} s, in an upload of {took:.0f} s", "0.25 s"
+
+
+def _post(researcher: httpx.Client, path: str, **form: Any) -> None:
+    token = re.findall(r'csrfmiddlewaretoken" value="(\w+)', researcher.get("/password/").text)[0]
+    assert researcher.post(path, headers={"X-CSRFToken": token}, **form).is_redirect
+
+
+def _beside(site: Site, slug: str, work: Callable[[], None]) -> tuple[float, float]:
+    """How long the work took, and the longest that any of ten walkers waited for a confirmation meanwhile."""
+
+    async def walk_meanwhile() -> tuple[float, float]:
+        over = asyncio.Event()
+        for seed, person in enumerate(people):
+            await person.begin(seed)
+        walking, began = asyncio.gather(*(person.wander(over, 0.2) for person in people)), time.perf_counter()
+        await asyncio.to_thread(work)
+        took = time.perf_counter() - began
+        over.set()
+        await walking
+        await asyncio.gather(*(person.hang_up() for person in people))
+        return took, max(delay for person in people for delay in person.delays)
+
+    people = [Wanderer([site.url], join(site.url, slug, f"person-{number}")) for number in range(10)]
+    return asyncio.run(walk_meanwhile())
