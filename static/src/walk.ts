@@ -8,6 +8,9 @@ import { PLAYERS } from "./participant/players";
 import { signalMoreText } from "./participant/scrolling";
 import { Session } from "./participant/session";
 import type { TrialState } from "./protocol";
+import { type FirstView, prefetchView } from "./viewer/panorama";
+
+const imageRoot = `/s/${byId("walk").dataset.slug}/panoramas`;
 
 function begin(): void {
   const { token = "", slug = "", id = "", kind, trials } = byId("walk").dataset;
@@ -25,7 +28,7 @@ function begin(): void {
     },
     over: () => location.reload(),
   });
-  const player = new PLAYERS[trials as TrialState["kind"]](`/s/${slug}/panoramas`, session);
+  const player = new PLAYERS[trials as TrialState["kind"]](imageRoot, session);
   returnKeysTo(byId("viewer"));
   signalMoreText(byId("panel-text"), byId("more"));
   offerLeaving(() => session.delivered());
@@ -33,6 +36,9 @@ function begin(): void {
   addEventListener("pageshow", (event) => event.persisted && location.reload());
   void session.run();
 }
+
+const first = JSON.parse(byId("first-view").textContent) as FirstView | null;
+if (first) prefetchView(byId("viewer"), imageRoot, first);
 
 if (deviceLacks()) {
   halt(

@@ -9,8 +9,6 @@ import { TrialLog } from "./log";
 import { showProgress, showViewStatus, tickStep } from "./panel";
 import type { Session } from "./session";
 
-type FirstView = { viewpoint: Viewpoint; heading: number; elevation: number };
-
 /**
  * Plays one trial after another: shows the view, and logs what every kind logs. Each kind's player extends it with
  * its own panel. `S` is what the kind's Stage tells the browser.
@@ -35,8 +33,6 @@ export abstract class Player<S> {
       this.log?.add({ kind: "visibility", visible: !document.hidden });
     });
     addEventListener("pagehide", () => this.flush());
-    const first = JSON.parse(byId("first-view").textContent) as FirstView | null;
-    if (first) this.panorama.prepare(first.viewpoint, first.heading, first.elevation);
   }
 
   /** The first view is on screen: fill the panel. After a reload, `state` holds what was done before it. */

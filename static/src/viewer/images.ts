@@ -4,6 +4,8 @@ const KEPT = 400; // encoded files, about 20 KB each
 const BACKGROUND_REQUESTS = 5; // one less than a browser's connections to a host, so that a move never queues
 const TIMEOUT_MS = 20_000;
 
+const files = new Map<string, Promise<Blob>>(); // by their addresses, for all the views on a page
+
 export interface Wish {
   url: string;
   /** Called when its turn comes, or at once if the file is already here or on its way. */
@@ -12,16 +14,15 @@ export interface Wish {
 
 /** Downloads images in order of need, and keeps the latest ones encoded. */
 export class Images {
-  private readonly files = new Map<string, Promise<Blob>>();
   private wishes: Wish[] = [];
   private busy = 0;
 
   /** Fetch now. A failure is forgotten, so asking again tries again. */
   file(url: string): Promise<Blob> {
-    const file = this.files.get(url) ?? this.download(url);
-    this.files.delete(url);
-    this.files.set(url, file);
-    if (this.files.size > KEPT) this.files.delete(this.files.keys().next().value!);
+    const file = files.get(url) ?? this.download(url);
+    files.delete(url);
+    files.set(url, file);
+    if (files.size > KEPT) files.delete(files.keys().next().value!);
     return file;
   }
 
@@ -33,7 +34,7 @@ export class Images {
         if (wanted()) return bitmap;
         bitmap.close();
       } catch {
-        this.files.delete(url);
+        files.delete(url);
         if (wanted()) onFailure();
         await sleep(Math.min(300 * 2 ** failures, 3000));
       }
@@ -43,8 +44,8 @@ export class Images {
 
   /** Fetch these, first to last, when nothing more urgent is under way. Replaces the earlier wishes. */
   queue(wishes: Wish[]): void {
-    this.wishes = wishes.filter(({ url }) => !this.files.has(url));
-    for (const { url, onTurn } of wishes) if (this.files.has(url)) onTurn?.();
+    this.wishes = wishes.filter(({ url }) => !files.has(url));
+    for (const { url, onTurn } of wishes) if (files.has(url)) onTurn?.();
     this.pump();
   }
 
@@ -65,7 +66,7 @@ export class Images {
       throw new Error(`${url} answered ${response.status}`);
     });
     void file
-      .catch(() => this.files.delete(url))
+      .catch(() => files.delete(url))
       .finally(() => {
         this.busy--;
         this.pump();

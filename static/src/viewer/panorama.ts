@@ -8,6 +8,8 @@ import { Images, type Wish } from "./images";
 import { Surface } from "./surface";
 
 export type { Direction };
+export type FirstView = { viewpoint: Viewpoint; heading: number; elevation: number };
+type Pose = { heading: number; elevation: number; upright: number };
 
 const TRANSITION_MS = 150;
 const FRAME_MS = 16;
@@ -20,6 +22,22 @@ const [WIDEST, NARROWEST, AT_FIRST] = [90 * DEGREE, 35 * DEGREE, 77.9 * DEGREE];
 /** The same direction in the frame of a viewpoint's tiles, which the scene editor may have turned. */
 function inTiles({ turn = 0 }: Viewpoint, direction: Direction): Direction {
   return { ...direction, heading: direction.heading - turn };
+}
+
+function directionOf({ heading, elevation, upright }: Pose, aspect: number): Direction {
+  return { heading, elevation, aspect, fov: 2 * Math.atan(Math.tan(upright / 2) * aspect) };
+}
+
+function imageUrl(imageRoot: string, viewpoint: Viewpoint, name: string): string {
+  return `${imageRoot}/${viewpoint.folder}/${name}.webp`;
+}
+
+/** Ask for all of a first view's pictures at once, so that they come while WebGL starts and the socket connects. */
+export function prefetchView(container: HTMLElement, imageRoot: string, { viewpoint, ...facing }: FirstView): void {
+  const view = directionOf({ ...facing, upright: AT_FIRST }, container.clientWidth / container.clientHeight);
+  const names = ["preview", ...tilesInView(viewpoint.grid, inTiles(viewpoint, view)).map(({ name }) => name)];
+  const images = new Images();
+  for (const name of names) void images.file(imageUrl(imageRoot, viewpoint, name));
 }
 
 /** The 360° view: shows a viewpoint, walks to another, and survives failed images and a lost WebGL context. */
@@ -49,9 +67,7 @@ export class Panorama {
   }
 
   get direction(): Direction {
-    const { heading, elevation, upright } = this.pose;
-    const aspect = this.size.width / this.size.height;
-    return { heading, elevation, aspect, fov: 2 * Math.atan(Math.tan(upright / 2) * aspect) };
+    return directionOf(this.pose, this.size.width / this.size.height);
   }
 
   look(heading: number, elevation: number, fov?: number): void {
@@ -62,12 +78,6 @@ export class Panorama {
 
   zoomBy(levels: number): void {
     this.zoomTo(this.pose.upright - (levels / 100) * (WIDEST - NARROWEST));
-  }
-
-  /** Start fetching the view that will most likely be the first. Nothing is shown. */
-  prepare(viewpoint: Viewpoint, heading: number, elevation: number): void {
-    const tiles = tilesInView(viewpoint.grid, inTiles(viewpoint, { ...this.direction, heading, elevation }));
-    if (!this.shown) this.images.queue(this.wishes(viewpoint, ["preview", ...tiles.map(({ name }) => name)]));
   }
 
   /** Jump to a viewpoint. False if something else was asked for before its picture came. */
@@ -153,7 +163,7 @@ export class Panorama {
   }
 
   private url(viewpoint: Viewpoint, name: string): string {
-    return `${this.imageRoot}/${viewpoint.folder}/${name}.webp`;
+    return imageUrl(this.imageRoot, viewpoint, name);
   }
 
   private zoomTo(upright: number): void {
