@@ -44,7 +44,7 @@ def doubts(draft: Draft) -> list[Doubt]:
         found.append(Doubt("disagreement", text, link.ends))
     found += _disagreements(draft)[:MOST]
     for link in [link for link in links if link.doubtful][:MOST]:
-        text = f"Something may stand between {' and '.join(link.ends)}. Keep the link if one can walk there."
+        text = f"The link from {' to '.join(link.ends)} is uncertain. Keep it if its rings lead where they should."
         found.append(Doubt("doubtful", text, link.ends))
     if draft.scale_known and (guessed := [link.ends for link in links if link.guessed and not link.metres]):
         text = f"Links whose length is only a guess: {len(guessed)}. Type those you know, or drag the viewpoints."

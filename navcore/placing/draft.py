@@ -55,7 +55,7 @@ class Link(Part):
     ends: tuple[Name, Name]
     metres: Length | None = None  # typed by a person
     guessed: bool = False  # nothing gave its length
-    doubtful: bool = False  # proposed, although the floor between its ends did not look open
+    doubtful: bool = False  # proposed on a weak match, or over floor that did not look open
 
 
 class FloorPlan(Part):

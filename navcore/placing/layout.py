@@ -152,6 +152,10 @@ def _arranged(problem: Problem, poses: Floats, groups: list[list[int]], pinned: 
         poses[group] = moved(poses[group], np.r_[now[:, :2].mean(axis=0), 0], np.r_[then[:, :2].mean(axis=0), turn])
     edge = max((pose[0] + GAP for pose in problem.before.values()), default=0.0)
     for group in new:
+        members = set(group)
+        ways = np.array([poses[b.origin, 2] + b.heading for b in problem.bearings if b.origin in members])
+        square = -np.angle(np.exp(4j * ways).sum()) / 4  # most ways in a building run along its walls
+        poses[group] = moved(poses[group], np.zeros(3), np.array([0, 0, square]))
         poses[group, :2] += [edge, 0] - poses[group, :2].min(axis=0)
         edge = poses[group, 0].max() + GAP
     return poses

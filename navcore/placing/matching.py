@@ -42,10 +42,10 @@ def place(draft: Draft, photos: Mapping[str, PanoramaSource], progress: Progress
     fit(draft, keep_placed=True)
     by_name = {viewpoint.name: viewpoint for viewpoint in draft.viewpoints}
     points = np.array([(by_name[name].x, by_name[name].y) for name in names])
-    for (first, second), clear in propose_links(points, overlaps).items():
+    for (first, second), sure in propose_links(points, overlaps).items():
         ends = names[first], names[second]
         if island.get(ends[0], -1) != island.get(ends[1], -2):
-            draft.links.append(Link(ends=ends, doubtful=not clear))
+            draft.links.append(Link(ends=ends, doubtful=not sure))
     return bad
 
 

@@ -11,13 +11,14 @@ import numpy as np
 from navcore.geometry import wrap
 from navcore.placing import floor
 from navcore.placing.features import Features
-from navcore.placing.layout import Bearing, Forest, Problem, solve
+from navcore.placing.layout import Bearing, Floats, Forest, Problem, moved, solve
 from navcore.placing.pairs import Pair, match
 from navcore.placing.shortlist import likeness
 
 SHORTLIST = 6  # the most alike photos that each is matched with at first
 LONG_LIST = 16  # and later, for a photo outside the largest group
 NEAR = 2.7  # camera heights; photos that the layout puts this close are matched too
+CLOSE = 1.1  # camera heights; nothing stands between photos this close
 CROWDED = 0.7  # camera heights; photos this close should overlap, unless a wall is between them
 SURE_SUPPORT, LEAST_SUPPORT = 42, 10  # chance, in rooms furnished alike, reached 30
 SURE_FLOOR = 6.5  # standard deviations; chance reached 5
@@ -107,12 +108,16 @@ def _believed(first: int, second: int, pair: Pair, photos: Sequence[Features]) -
         distance, spread = float(distances[peak]), MEASURED
     else:  # the lowest points are probably on the floor
         distance, spread = float(np.clip(1 / np.quantile(depths, 0.95), 0.1, 6)) if len(depths) else 1.5, ESTIMATED
+    clear = floor.obstruction(views, distance) < OPEN_FLOOR
+    # Two rooms that are built alike can look like one from a step apart. One room would agree far more than they do.
+    if (distance < CLOSE and not clear) or (distance < CROWDED and pair.support < 2 * SURE_SUPPORT):
+        return None
     angle = math.radians(0.3 + 15 / pair.support)
     return Overlap(
         Bearing(first, second, pair.bearings[0], angle, distance, spread),
         Bearing(second, first, pair.bearings[1], angle, distance, spread),
-        strength=pair.support / SURE_SUPPORT + max(scores[peak], 0) / SURE_FLOOR,
-        clear=floor.obstruction(views, distance) < OPEN_FLOOR,
+        strength=(pair.support / SURE_SUPPORT + max(float(scores[peak]), 0) / SURE_FLOOR) * (1 if clear else 0.6),
+        clear=clear,
     )
 
 
@@ -146,9 +151,9 @@ def _with_shared_scale(found: Sequence[tuple[Overlap, Pair]]) -> list[Overlap]:
 
 
 def _consistent(count: int, overlaps: list[Overlap]) -> list[Overlap]:
-    """Rooms that look alike, above all on different floors, match too. Such an overlap is left out if it would lay
-    more photos on top of each other than there are overlaps that bear it out, or if the layout cannot honour it."""
-    overlaps = sorted(overlaps, key=lambda overlap: -overlap.strength)
+    """Rooms that look alike match too. Such an overlap gives itself away by laying photos that show different things on
+    top of each other, or by disagreeing with the layout. Thin walls do the first too, so many overlaps outweigh it."""
+    overlaps = sorted(_corroborated(overlaps), key=lambda overlap: -overlap.strength)
     forest, refused = Forest(count), set()
     for overlap in overlaps:
         kept, added = (forest.group[photo] for photo in overlap.photos)
@@ -160,7 +165,7 @@ def _consistent(count: int, overlaps: list[Overlap]) -> list[Overlap]:
         across = [other for other in overlaps if all(not side.isdisjoint(other.photos) for side in ends)]
         agreeing = {frozenset(other.photos) for other in across if _borne_out(other, poses)}
         close = np.argwhere(np.linalg.norm(poses[kept, None, :2] - poses[added, :2], axis=2) < CROWDED)
-        if sum(frozenset((kept[a], added[b])) not in agreeing for a, b in close) >= len(agreeing):
+        if sum(frozenset((kept[a], added[b])) not in agreeing for a, b in close) > len(agreeing) // 5:
             refused.add(overlap)
         else:
             forest.join(overlap.forth, poses[added])
@@ -169,7 +174,28 @@ def _consistent(count: int, overlaps: list[Overlap]) -> list[Overlap]:
     return [o for o in overlaps if max(layout.error(o.forth), layout.error(o.back)) < DISAGREEMENT]
 
 
-def _borne_out(overlap: Overlap, poses: np.ndarray) -> bool:
+def _corroborated(overlaps: list[Overlap]) -> list[Overlap]:
+    """Each is stronger for every third photo that overlaps both of its own in a way that agrees with it."""
+    seen: dict[int, dict[int, tuple[Overlap, Floats]]] = defaultdict(dict)  # the other photo's pose, from each photo
+    for overlap in overlaps:
+        for forth, back in ((overlap.forth, overlap.back), (overlap.back, overlap.forth)):
+            x, y = overlap.distance * math.sin(forth.heading), overlap.distance * math.cos(forth.heading)
+            seen[forth.origin][forth.target] = overlap, np.array([x, y, forth.heading + math.pi - back.heading])
+    stronger = []
+    for overlap in overlaps:
+        first, second = overlap.photos
+        thirds = [(*seen[first][third], *seen[second][third]) for third in seen[first].keys() & seen[second].keys()]
+        bonus = sum(
+            min(one.strength, other.strength) / 2
+            for one, direct, other, onward in thirds
+            for x, y, turn in moved(onward[None], np.zeros(3), seen[first][second][1]) - direct
+            if math.hypot(x, y) < 0.3 and abs(wrap(turn)) < DISAGREEMENT
+        )
+        stronger.append(replace(overlap, strength=overlap.strength + bonus))
+    return stronger
+
+
+def _borne_out(overlap: Overlap, poses: Floats) -> bool:
     first, second = poses[list(overlap.photos)]
     way = math.atan2(*(second - first)[:2])
     misses = (way - first[2] - overlap.forth.heading, way + math.pi - second[2] - overlap.back.heading)

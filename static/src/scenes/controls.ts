@@ -8,6 +8,10 @@ export function button(label: string, onClick: () => unknown, kind = ""): HTMLBu
   return made;
 }
 
+export function counted(count: number, thing: string): string {
+  return `${count.toLocaleString("en")} ${thing}${count === 1 ? "" : "s"}`;
+}
+
 export function onClick(id: string, action: () => unknown): void {
   byId(id).onclick = () => void action();
 }

@@ -1,6 +1,6 @@
 /** The Layout page: the map beside the viewer, and the tools that change the draft. */
 import { byId, element, takesText } from "../dom";
-import { button, onClick, rebuild, thumbnail } from "./controls";
+import { button, counted, onClick, rebuild, thumbnail } from "./controls";
 import { type Doubt, SceneDocument, type State } from "./document";
 import * as drafts from "./draft";
 import type { Point } from "./drawing";
@@ -25,7 +25,7 @@ export class Editor {
   readonly view = new SceneView();
   readonly map: SceneMap;
   readonly pairing = new Pairing(this);
-  at = "";
+  at = new URLSearchParams(location.hash.slice(1)).get("at") ?? "";
   link: drafts.Ends | null = null;
   tool: Tool = "move";
   /** The draft as it would be if the drag ended now. */
@@ -71,8 +71,9 @@ export class Editor {
   }
 
   select(name: string, link: drafts.Ends | null = null): void {
-    (document.activeElement?.matches("input") ? (document.activeElement as HTMLElement) : null)?.blur(); // enters its value
+    if (document.activeElement instanceof HTMLInputElement) document.activeElement.blur(); // which enters its value
     [this.at, this.link] = [name, link];
+    history.replaceState(null, "", `#${new URLSearchParams({ at: name })}`);
     if (this.tool === "plan") this.tool = "move";
     const [a, b] = (link ?? []).map((end) => drafts.graphOf(this.scene.draft).spots.get(end));
     if (a && b) this.view.look(Math.atan2(b.x - a.x, b.y - a.y), -0.2);
@@ -105,7 +106,7 @@ export class Editor {
     byId("fit").hidden = !draft.marks.length;
     const proposed = draft.viewpoints.filter((spot) => spot.proposed_room && !spot.room).length;
     byId("accept").hidden = !proposed;
-    byId("accept").textContent = `Accept ${proposed} proposed name${proposed === 1 ? "" : "s"}`;
+    byId("accept").textContent = `Accept ${counted(proposed, "proposed name")}`;
     showNotices(scene, this.uploading, this.problems);
     showInspector(this);
     this.showDoubts();
@@ -118,8 +119,7 @@ export class Editor {
     const loose = draft.viewpoints.filter((spot) => !spot.placed).map(({ name }) => name);
     const doubts = this.doubts.filter(({ kind }) => kind !== "unplaced");
     const placed = draft.viewpoints.length - loose.length;
-    byId("counts").textContent =
-      `${placed.toLocaleString("en")} viewpoints, ${draft.links.length.toLocaleString("en")} links`;
+    byId("counts").textContent = `${counted(placed, "viewpoint")}, ${counted(draft.links.length, "link")}`;
     byId("all-well").hidden = Boolean(doubts.length || loose.length);
     rebuild("doubts", doubts, () =>
       doubts.map(({ kind, text, viewpoints: [first, second] }) => {

@@ -14,8 +14,8 @@ export function showNotices(scene: SceneDocument, uploading: Uploading | null, p
   const busy = Boolean(uploading || job?.pending);
   byId("progress").hidden = !busy;
   byId("cancel").hidden = Boolean(uploading) || !scene.editable;
-  const counted = job?.total ? `${job.stage}: ${job.done} of ${job.total}` : job?.stage;
-  byId("progress-text").textContent = uploading?.text ?? counted ?? "";
+  const stage = job?.total ? `${job.stage}: ${job.done} of ${job.total}` : job?.stage;
+  byId("progress-text").textContent = uploading?.text ?? stage ?? "";
   const share = uploading?.share ?? (job?.total ? job.done / job.total : NaN);
   if (share >= 0) byId<HTMLProgressElement>("progress-bar").value = share;
   else byId("progress-bar").removeAttribute("value");

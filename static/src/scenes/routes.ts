@@ -1,6 +1,6 @@
 /** The Routes page: routes are clicked on the map or walked in the viewer, and kept as a task set. */
 import { byId, element } from "../dom";
-import { button, onClick, onEntered, rebuild } from "./controls";
+import { button, counted, onClick, onEntered, rebuild } from "./controls";
 import { type Draft, graphOf, metresBetween, type Photos, shortestPath } from "./draft";
 import { SceneMap } from "./map";
 import { ask, Backup } from "./server";
@@ -193,14 +193,14 @@ export class RouteMaker {
     const covered = new Set(routes.flatMap((route) => route.path)).size;
     const all = this.draft.viewpoints.filter((spot) => spot.placed).length;
     byId("coverage").textContent = routes.length
-      ? `${routes.length} route${routes.length > 1 ? "s" : ""}, through ${covered} of ${all} viewpoints`
+      ? `${counted(routes.length, "route")}, through ${covered} of ${all} viewpoints`
       : "No routes yet";
     rebuild("route-list", [routes, this.route.id, frozen], () =>
       routes.map((route) => {
         const words = route.instruction || element("span", { class: "muted" }, "No instruction yet");
         const row = element(
           "button",
-          { class: "route", "aria-current": `${route.id === this.route.id}` },
+          { class: "route-row", "aria-current": `${route.id === this.route.id}` },
           element("strong", {}, route.instr_id),
           element("span", { dir: "auto" }, words),
           element("span", { class: "muted" }, size(route.path)),
