@@ -12,6 +12,8 @@ PARTS = (
     "commands",
     "analysis",
     "export",
+    "placing",
+    "editor",
     "detector",
     "speaker",
     "pex",

@@ -17,7 +17,8 @@ def fit(draft: Draft, *, keep_placed: bool = False) -> None:
     photos has stays where it is."""
     index, viewpoints = draft.index, draft.viewpoints
     linked = {frozenset(link.ends) for link in draft.links}
-    bearings = _bearings((m for m in draft.marks if m.by == "match" or {m.origin, m.target} in linked), index)
+    marks = [mark for mark in draft.marks if mark.by == "match" or {mark.origin, mark.target} in linked]
+    bearings = _bearings(sorted(marks, key=lambda mark: mark.by != "click"), index)
     before = {number: (v.x, v.y, v.turn) for number, v in enumerate(viewpoints) if v.placed}
     marked = {photo for bearing in bearings for photo in (bearing.origin, bearing.target)}
     lengths = {(index[link.ends[0]], index[link.ends[1]]): link.metres for link in draft.links if link.metres}

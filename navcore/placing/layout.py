@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from navcore.geometry import wrap
 from navcore.scenes import CAMERA_HEIGHT
 
 if TYPE_CHECKING:
@@ -44,7 +43,7 @@ class Bearing(NamedTuple):
 @dataclass(frozen=True)
 class Problem:
     count: int
-    bearings: Sequence[Bearing]
+    bearings: Sequence[Bearing]  # the surest first
     height: float = CAMERA_HEIGHT
     lengths: Mapping[tuple[int, int], float] = field(default_factory=dict)  # metres that a person has measured
     before: Mapping[int, Pose] = field(default_factory=dict)  # the layout so far, which the answer stays near
@@ -56,10 +55,6 @@ class Layout:
     poses: Floats  # (photos, 3)
     groups: list[list[int]]  # the photos that bearings join, largest first
     height: float
-
-    def error(self, bearing: Bearing) -> float:
-        x, y, _ = self.poses[bearing.target] - self.poses[bearing.origin]
-        return abs(wrap(math.atan2(x, y) - self.poses[bearing.origin, 2] - bearing.heading))
 
 
 def floor_spot(origin: int, target: int, heading: float, elevation: float) -> Bearing:
@@ -125,7 +120,7 @@ def solve(problem: Problem) -> Layout:
 
 def _spanning_forest(problem: Problem) -> Forest:
     by_pair: dict[tuple[int, int], Bearing] = {}
-    for bearing in sorted(problem.bearings, key=lambda bearing: bearing.spread):
+    for bearing in problem.bearings:
         by_pair.setdefault((bearing.origin, bearing.target), bearing)
     forest, usual = Forest(problem.count), float(np.median([*problem.lengths.values()] or USUAL_LENGTH))
     for (origin, target), forth in sorted(by_pair.items(), key=lambda item: item[0][::-1] not in by_pair):

@@ -163,7 +163,7 @@ def _consistent(count: int, overlaps: list[Overlap]) -> list[Overlap]:
         poses[added] = forest.attached(overlap.forth, overlap.back, overlap.distance)
         ends = (set(kept), set(added))
         across = [other for other in overlaps if all(not side.isdisjoint(other.photos) for side in ends)]
-        agreeing = {frozenset(other.photos) for other in across if _borne_out(other, poses)}
+        agreeing = {frozenset(other.photos) for other in across if _borne_out(other, poses, 2 * DISAGREEMENT)}
         close = np.argwhere(np.linalg.norm(poses[kept, None, :2] - poses[added, :2], axis=2) < CROWDED)
         if sum(frozenset((kept[a], added[b])) not in agreeing for a, b in close) > len(agreeing) // 5:
             refused.add(overlap)
@@ -171,7 +171,7 @@ def _consistent(count: int, overlaps: list[Overlap]) -> list[Overlap]:
             forest.join(overlap.forth, poses[added])
     overlaps = [o for o in overlaps if o not in refused and forest.group[o.photos[0]] is forest.group[o.photos[1]]]
     layout = solve(Problem(count, bearings_of(overlaps), height=1))
-    return [o for o in overlaps if max(layout.error(o.forth), layout.error(o.back)) < DISAGREEMENT]
+    return [overlap for overlap in overlaps if _borne_out(overlap, layout.poses, DISAGREEMENT)]
 
 
 def _corroborated(overlaps: list[Overlap]) -> list[Overlap]:
@@ -195,8 +195,9 @@ def _corroborated(overlaps: list[Overlap]) -> list[Overlap]:
     return stronger
 
 
-def _borne_out(overlap: Overlap, poses: Floats) -> bool:
+def _borne_out(overlap: Overlap, poses: Floats, tolerance: float) -> bool:
     first, second = poses[list(overlap.photos)]
     way = math.atan2(*(second - first)[:2])
     misses = (way - first[2] - overlap.forth.heading, way + math.pi - second[2] - overlap.back.heading)
-    return max(abs(wrap(miss)) for miss in misses) < 2 * DISAGREEMENT
+    stretch = math.dist(first[:2], second[:2]) / overlap.distance
+    return max(abs(wrap(miss)) for miss in misses) < tolerance and 0.5 < stretch < 2

@@ -8,7 +8,7 @@ from navstudy.models.payments import Bonus, Credential, LedgerEntry, Payment
 from navstudy.models.prolific import ProlificStudy
 from navstudy.models.responses import Response
 from navstudy.models.reviews import Acceptance, Settlement
-from navstudy.models.scenes import Scene
+from navstudy.models.scenes import Scene, SceneDraft
 from navstudy.models.studies import Condition, Stimulus, Study
 from navstudy.models.tasks import Task, TaskSet, TaskSetUse, Verdict
 from navstudy.models.trials import Trial
@@ -29,6 +29,7 @@ __all__ = [
     "RegisteredModel",
     "Response",
     "Scene",
+    "SceneDraft",
     "Settlement",
     "SignInLink",
     "Stimulus",

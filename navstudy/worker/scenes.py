@@ -15,8 +15,7 @@ from navcore.placing.fitting import fit
 from navcore.scenes import Labels
 from navcore.tiles import cut_all, stored_source
 from navstudy.backends import require_models
-from navstudy.models import Job, Scene
-from navstudy.models.scenes import SceneDraft
+from navstudy.models import Job, Scene, SceneDraft
 from navstudy.services.scenes import drafts, uploads
 from navstudy.worker.models import EMBEDDINGS, reporter
 

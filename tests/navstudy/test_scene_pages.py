@@ -243,7 +243,9 @@ def test_a_scene_is_private_until_a_study_that_uses_it_is_shared(grid, owner, cl
 
     for path in ("", "draft/", "routes/", "scene.zip"):
         assert visitor.client.get(grid.url + path).status_code == 404
-    assert not any(grid.row.name in visitor.client.get(page).text for page in ("/scenes/", "/tasks/"))
+    assert not any(
+        grid.row.name in visitor.client.get(page).text for page in ("/scenes/", "/tasks/", "/tasks/generate/")
+    )
     assert not upload_tasks()
     make_draft([record], owner).shared_with.add(guest)
     assert visitor.client.get(grid.url).status_code == 200 and upload_tasks()

@@ -14,8 +14,7 @@ from django.db import IntegrityError, transaction
 from navcore.errors import InputError, some_of
 from navcore.formats.labels import labels_from_json
 from navcore.placing.draft import Draft
-from navstudy.models import Job, Scene, Study, TaskSet
-from navstudy.models.scenes import SceneDraft
+from navstudy.models import Job, Scene, SceneDraft, Study, TaskSet
 from navstudy.services import jobs
 from navstudy.services.scenes import store
 from navstudy.services.scenes.access import is_frozen

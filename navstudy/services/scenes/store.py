@@ -16,8 +16,7 @@ from navcore.errors import InputError, some_of
 from navcore.formats.labels import labels_as_json, labels_from_json
 from navcore.placing.draft import Draft
 from navcore.tiles import cut_all, stored_source
-from navstudy.models import Scene, Verdict
-from navstudy.models.scenes import SceneDraft
+from navstudy.models import Scene, SceneDraft, Verdict
 from navstudy.services.scenes.access import is_frozen, scenes_for
 
 Progress = Callable[[int, int], None]

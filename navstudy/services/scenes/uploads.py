@@ -14,8 +14,7 @@ from PIL import Image
 from navcore.errors import InputError, naming
 from navcore.formats.paths import path_within
 from navcore.images import PHOTO_SUFFIXES
-from navstudy.models import Scene
-from navstudy.models.scenes import SceneDraft
+from navstudy.models import Scene, SceneDraft
 from navstudy.services.scenes.drafts import UPLOADS, changing
 
 MAX_BYTES = 5 * 1024**3

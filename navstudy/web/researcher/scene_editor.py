@@ -13,8 +13,7 @@ from navcore.errors import InputError
 from navcore.placing import fitting
 from navcore.placing.doubts import doubts
 from navcore.placing.draft import Draft, Length, Mark, Name, Part
-from navstudy.models import Scene
-from navstudy.models.scenes import SceneDraft
+from navstudy.models import Scene, SceneDraft
 from navstudy.services import jobs
 from navstudy.services.scenes import drafts, store, uploads
 from navstudy.web.researcher.access import researcher

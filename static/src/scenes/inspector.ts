@@ -101,7 +101,7 @@ export function showInspector(editor: Editor): void {
   byId("proposal").textContent = `Looks like: ${spot.proposed_room}`;
   const neighbours = near.get(spot.name)!;
   rebuild("spot-links", [spot.name, neighbours], () =>
-    neighbours.map((to) => button(`Link to ${to}`, () => editor.select(spot.name, [spot.name, to]), "quiet")),
+    neighbours.map((to) => button(`Its link to ${to}`, () => editor.select(spot.name, [spot.name, to]), "quiet")),
   );
   const rooms = [...new Set(draft.viewpoints.map(({ room }) => room))].filter(Boolean).sort();
   rebuild("rooms", rooms, () => rooms.map((value) => element("option", { value })));
