@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -39,4 +40,5 @@ def measure() -> Iterator[Row]:
 
 
 def _usable(errors: list[str | None]) -> str:
-    return f"{errors.count(None)} of {len(errors)}" + "".join(f"; {error}" for error in errors if error)
+    causes = Counter(error.partition(":")[0] for error in errors if error)
+    return f"{errors.count(None)} of {len(errors)}" + "".join(f"; {count}: {cause}" for cause, count in causes.items())

@@ -4,15 +4,18 @@ import html
 import json
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import call_command
 from django.test import override_settings
 
 from navcore.errors import InputError
 from navcore.spans import Span
 from navcore.verdicts import Verdict
 from navstudy.models import Job, Study, TaskSet
+from navstudy.services.export import Selection
 from navstudy.services.studies import lifecycle
 from navstudy.services.studies.preflight import launch_problems
 from navstudy.services.tasks import sources
@@ -184,6 +187,16 @@ def test_an_exports_stimuli_import_with_their_labels_and_highlights(client, owne
     upload(client, content, "stimuli")
     (task,) = whole_tasks(TaskSet.objects.get(name="stimuli", owner=owner))
     assert (list(task.gold[0].suggestions), list(task.highlights)) == (GOLD[0]["corrections"], ["oracle"])
+
+
+def test_hears_trials_import_though_only_one_condition_has_the_gold_labels():
+    folder, slug = Path(__file__).parents[1] / "data/inputs/hear-gold-in-one-condition", unique("hear")
+    call_command("import_scenes", folder / "lab")
+    call_command("import_results", folder / "study.json", "--study", slug)
+    study = Study.objects.get(slug=slug)
+    (task,) = study.task_sets[study.config.tasks].tasks.all()
+    assert [span.text(task.instruction) for span in task.gold_spans()] == ["turn left"]
+    assert [len(trial.stimulus.highlights) for trial in Selection(study).counted()] == [0, 1]
 
 
 def test_a_condition_shows_an_uploaded_source_at_its_own_threshold(client, owner, task_set):
