@@ -3,6 +3,7 @@
 import html
 import json
 import re
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -189,10 +190,11 @@ def test_an_exports_stimuli_import_with_their_labels_and_highlights(client, owne
     assert (list(task.gold[0].suggestions), list(task.highlights)) == (GOLD[0]["corrections"], ["oracle"])
 
 
-def test_hears_trials_import_though_only_one_condition_has_the_gold_labels():
+def test_hears_trials_import_though_only_one_condition_has_the_gold_labels(tmp_path):
     folder, slug = Path(__file__).parents[1] / "data/inputs/hear-gold-in-one-condition", unique("hear")
-    call_command("import_scenes", folder / "lab")
-    call_command("import_results", folder / "study.json", "--study", slug)
+    call_command("import_scenes", shutil.copytree(folder / "lab", tmp_path / slug))  # other tests have a scene "lab"
+    (tmp_path / "study.json").write_text((folder / "study.json").read_text().replace('"lab"', f'"{slug}"'))
+    call_command("import_results", tmp_path / "study.json", "--study", slug)
     study = Study.objects.get(slug=slug)
     (task,) = study.task_sets[study.config.tasks].tasks.all()
     assert [span.text(task.instruction) for span in task.gold_spans()] == ["turn left"]

@@ -88,7 +88,7 @@ def _source_problems(condition: ConditionConfig, tasks: list[Task]) -> Iterator[
     elif failed := {name: verdict.error for name, verdict in verdicts.items() if verdict.error}:
         yield (
             f"{'the detector' if source == DETECTOR else source} could not judge {some_of(list(failed))} "
-            f"({next(iter(failed.values()))}); under Tasks, edit or delete these, or run it again"
+            f"({next(iter(failed.values()))}); under Tasks, run it again, or edit or delete these in a set of yours"
         )
     elif source != DETECTOR and 0 < len(verdicts) < len(tasks):
         absent = [task.instr_id for task in tasks if task.instr_id not in verdicts]
