@@ -1,5 +1,6 @@
 """The jobs that run a registered model or an installed package's."""
 
+import re
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -42,6 +43,14 @@ def run_model(job: Job) -> str:
 
 
 def try_model(job: Job) -> str:
+    try:
+        _try(job)
+    except InputError as error:  # a checkpoint's error begins with the folder that we wrote it to
+        raise InputError(re.sub(r"^.*?\.safetensors:", "The file", str(error))) from None
+    return ""
+
+
+def _try(job: Job) -> None:
     """One task in the demo house, whose pictures are ours to send anywhere. No earlier reply is reused."""
     choice = f"model:{job.arguments['model']}"
     row = catalogue.chosen_row(choice)
@@ -63,7 +72,6 @@ def try_model(job: Job) -> str:
                 tried.append({"role": role, "said": str(failed), "ok": False})
     wrong = [span.text(task.instruction) for span in task.gold or ()]
     jobs.report(job, result={"instruction": task.instruction, "wrong": wrong, "roles": tried})
-    return ""
 
 
 class _Failed(InputError):
