@@ -1,5 +1,6 @@
 """The analysis and the planner: whether their numbers can be trusted, and their time and memory."""
 
+import gc
 import json
 import os
 import random
@@ -40,6 +41,7 @@ def report(work: Callable[[Path], Iterable[Row]]) -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(environment(folder))
         django.setup()
+        gc.set_threshold(200_000)  # as in every command, the worker included
         for row in work(Path(folder)):
             print(json.dumps(row), flush=True)
 

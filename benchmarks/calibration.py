@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -107,7 +107,11 @@ def hear() -> Iterator[Row]:
 
     released = parse_released_trials(read_json(real_data() / "hear/human_study.json"))
     trials = [trial for trial in released if trial.condition in ("HEAR", "No communication") and trial.ratings]
-    labels = [[t.worker for t in trials], [t.task.path_id for t in trials], [t.condition == "HEAR" for t in trials]]
+    labels: list[Any] = [
+        [t.worker for t in trials],
+        [t.task.path_id for t in trials],
+        [t.condition == "HEAR" for t in trials],
+    ]
     sample = Sample(*(np.unique(column, return_inverse=True)[1] for column in labels))
     values = [
         t.published | t.ratings | {"first check": t.published["success"] and (t.checks or 0) <= 1} for t in trials

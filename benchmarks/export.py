@@ -38,7 +38,11 @@ def add_logs(study: Any) -> None:
         events: list[tuple[str, dict[str, Any]]] = [("look", {"samples": samples(1800 * n)}) for n in range(LOOKS)]
         for n in range(MOVES):
             events.insert(8 * n + 5, ("move", {"to": f"at-{n % 4}-1"}))
-        ending = [("check", {"reached": True}), ("stop", {}), ("rate", {"answers": {"easy": 4, "confident": 5}})]
+        ending: list[Any] = [
+            ("check", {"reached": True}),
+            ("stop", {}),
+            ("rate", {"answers": {"easy": 4, "confident": 5}}),
+        ]
         return [("show", {"width": 900, "height": 660, "fov": 1.65}), *events, *ending]
 
     logs, now = [log() for _ in range(50)], timezone.now()  # more than a compressor's window holds

@@ -82,4 +82,5 @@ def fit_population(sample: Sample, shares: Floats) -> Population:
             precision = float(np.clip(noise.sum() / ((shares[:, None] - chances) ** 2 @ mass).sum(), 1, MOST_PRECISION))
         if np.abs(spreads - before).max() < 2e-4:
             break
-    return Population(*spreads[1:].round(2).tolist(), precision=round(precision, 2))
+    participant_sd, route_sd = spreads[1:].round(2).tolist()
+    return Population(participant_sd, route_sd, precision=round(precision, 2))

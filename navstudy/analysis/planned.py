@@ -37,7 +37,8 @@ def equivalences(contrasts: Sequence[Contrast], margin: float | None) -> list[Eq
     tested = [one for one in contrasts if one.p is not None]
     if not margin or not tested:
         return []
-    p = equivalence_p(*np.array([(one.difference, one.se, one.df) for one in tested]).T, margin=margin)
+    differences, errors, df = np.array([(one.difference, one.se, one.df) for one in tested]).T
+    p = equivalence_p(differences, errors, df, margin)
     return [
         Equivalence(one.condition, one.baseline, margin, float(alone), float(adjusted), bool(adjusted < ALPHA))
         for one, alone, adjusted in zip(tested, p, holm(p), strict=True)

@@ -195,7 +195,9 @@ def _pairs(config: StudyConfig, baseline: str | None) -> list[Pair] | None:
     names = [condition.name for condition in config.conditions]
     if baseline is not None:
         return [(names.index(baseline), number) for number, name in enumerate(names) if name != baseline]
-    return config.plan and [(names.index(base), names.index(name)) for name, base in config.plan.pairs(names)]
+    if config.plan is None:
+        return None
+    return [(names.index(base), names.index(name)) for name, base in config.plan.pairs(names)]
 
 
 def _planned(selection: Selection, observed: Observations, flow: Flow, names: list[str]) -> Planned | None:

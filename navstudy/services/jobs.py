@@ -47,10 +47,10 @@ def claim(job_id: int) -> Job | None:
 def waiting(only_short: bool = False) -> QuerySet[Job]:
     """The jobs that can start, shortest first. A dry run needs its study's highlights."""
     detecting = Job.objects.filter(study=OuterRef("study"), kind=Job.Kind.ANNOTATE, status__in=PENDING)
-    ready = ~Q(kind=Job.Kind.DRY_RUN) | ~Exists(detecting)
-    if only_short:
-        ready &= Q(expected_seconds__lte=SHORT_SECONDS)
-    return Job.objects.filter(ready, status=Job.Status.QUEUED).order_by("expected_seconds", "id")
+    queued = Job.objects.filter(~Q(kind=Job.Kind.DRY_RUN) | ~Exists(detecting), status=Job.Status.QUEUED)
+    return (queued.filter(expected_seconds__lte=SHORT_SECONDS) if only_short else queued).order_by(
+        "expected_seconds", "id"
+    )
 
 
 def report(job: Job, **fields: Any) -> None:

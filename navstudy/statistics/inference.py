@@ -101,7 +101,7 @@ class Comparison:
         return Differences(value, low, high, se, df, 2 * stdtr(df, -np.abs(value) / se))
 
 
-def equivalence_p(value: ArrayLike, se: ArrayLike, df: ArrayLike, margin: float) -> Floats:
+def equivalence_p(value: Floats, se: Floats, df: Floats, margin: float) -> Floats:
     """Schuirmann's two one-sided tests. A small p says that the true difference is within `margin` of zero."""
     from scipy.special import stdtr
 

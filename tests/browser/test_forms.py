@@ -30,7 +30,7 @@ def test_nothing_typed_is_lost_to_back_an_expired_sign_in_or_a_second_editor(sig
     page.get_by_label("Consent", exact=True).fill("Dr Lee\nRoom 4")
     page.locator(".row.condition").first.get_by_label("At most").fill("0")
     page.locator(".row.condition").first.get_by_role("button").click()
-    page.get_by_role("button", name="Add a question").dblclick()
+    page.get_by_role("button", name="Add a question", exact=True).dblclick()
     question = page.locator("#questions .row").last
     for label, text in {"Column name": "how easy", "Statement": "How easy?", "Scale": "Poor, Fair, Good"}.items():
         question.get_by_label(label).fill(text)
@@ -85,12 +85,36 @@ def test_every_page_fits_a_phone_even_with_very_long_names(signed_in):
     )
     people = [complete(join(study), n % 3 > 0) for n in range(4)]
     task = Task.objects.filter(stimuli__condition__study=study).first()
-    tabs = ["", "design/", "recruit/", "monitor/", "participants/", f"participants/{people[0].pseudonym}/", "analysis/"]
+    tabs = [
+        "",
+        "design/",
+        "recruit/",
+        "monitor/",
+        "participants/",
+        f"participants/{people[0].pseudonym}/",
+        "analysis/",
+        "export/",
+    ]
     page = signed_in(admin, viewport={"width": 390, "height": 720})
     too_wide = []
     for path in (
-        *["/", "/new/", "/accounts/", "/password/", "/planner/", "/tasks/", "/tasks/generate/"],
-        *[f"/tasks/{task.task_set_id}/", f"/studies/{draft.slug}/", f"/studies/{draft.slug}/design/"],
+        *[
+            "/",
+            "/new/",
+            "/accounts/",
+            "/password/",
+            "/planner/?baseline=5&improved=95",
+            "/scenes/",
+            "/models/",
+            "/tasks/",
+            "/tasks/generate/",
+        ],
+        *[
+            f"/tasks/{task.task_set_id}/",
+            f"/studies/{draft.slug}/",
+            f"/studies/{draft.slug}/design/",
+            f"/studies/{draft.slug}/plan/",
+        ],
         *(f"/studies/{study.slug}/{tab}" for tab in tabs),
     ):
         assert page.goto(path).ok

@@ -117,7 +117,7 @@ def rehearse_and_launch(page):
     inspect(page, "draft")
     press(page, "Their analysis", "link")
     expect(page.get_by_role("main")).to_contain_text(re.compile("simulated", re.IGNORECASE))
-    inspect(page, "analysis")
+    inspect(page, "simulated")
     press(page, "Overview", "link")
     press(page, "Launch")
     expect(page.locator("#status")).to_have_text("Open")

@@ -5,6 +5,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import orjson
+from django.db.models import TextField
+from django.db.models.functions import Cast
 
 from navcore.metrics import METRICS
 from navstudy.kinds import kind_of
@@ -19,7 +22,6 @@ TRIAL_FIELDS = [
     "participant__status",
     "stimulus_id",
     "number",
-    "progress",
     "seconds",
     "checks",
     *METRICS,
@@ -39,7 +41,9 @@ TASK_FIELDS = [
 def observe(selection: Selection, with_excluded: bool = False) -> Observations:
     config = selection.study.config
     read = selection.answered() if with_excluded else selection.counted()
-    counted: list[Any] = list(read.values(*TRIAL_FIELDS))
+    counted: list[Any] = list(read.values(*TRIAL_FIELDS, stored=Cast("progress", TextField())))
+    for trial in counted:  # orjson reads JSON several times as fast as the ORM does
+        trial["progress"] = orjson.loads(trial.pop("stored"))
     # Read after the trials, so that a running study cannot gain a trial whose stimulus is missing here.
     shown = Stimulus.objects.filter(id__in=selection.trials().order_by().values("stimulus_id"))
     stimuli: dict[int, Any] = {row["id"]: row for row in shown.values(*STIMULUS_FIELDS, *TASK_FIELDS)}

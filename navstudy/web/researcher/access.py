@@ -63,7 +63,7 @@ def study_view(view: View) -> View:
         except InputError as error:
             messages.error(request, str(error))
             response = back(request, "study", slug) if request.method == "POST" else redirect("study", slug)
-            response.refused = True  # type: ignore[union-attr]
+            response.refused = True  # type: ignore[attr-defined]
             return response
 
     return wrapper

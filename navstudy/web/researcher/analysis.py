@@ -1,3 +1,5 @@
+from typing import Any
+
 from django import forms
 from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
@@ -37,7 +39,11 @@ def _analysis(study: Study, query: QueryDict) -> Analysis:
     measure = next((m for m in kind_of(config).measures(config) if m.key == given.get("measure")), None)
     effect = (given.get("effect") or 0) / (measure or primary_measure(config)).factor
     baseline = next((c.name for c in config.conditions if c.name == given.get("baseline")), None)
-    choices = {"baseline": baseline, "measure": measure and measure.key, "smallest_effect": effect or None}
+    choices: dict[str, Any] = {
+        "baseline": baseline,
+        "measure": measure and measure.key,
+        "smallest_effect": effect or None,
+    }
     try:
         return analyze(study, "simulated" in query, split=given.get("split") or None, **choices)
     except InputError:

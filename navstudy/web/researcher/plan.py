@@ -44,8 +44,8 @@ class PlanForm(forms.Form):
     exclude = forms.MultipleChoiceField(
         required=False,
         widget=forms.CheckboxSelectMultiple,
-        label="Leave out of the results anyone who",
-        help_text="They are still paid, and keep their place in the quota.",
+        label="Leave a participant out of the results for any of these",
+        help_text="This changes nobody's pay or place in the quota.",
     )
 
     def __init__(self, data: Any, config: StudyConfig, plan: AnalysisPlan | None) -> None:
