@@ -189,7 +189,7 @@ def detector_finished(study: Study) -> None:
         if not (problems := launch_problems(study)):
             freeze_conditions(study)
         elif study.status == Status.PREPARING:
-            Study.objects.filter(id=study.id).update(status=Status.DRAFT, launched_at=None)
+            Study.objects.filter(id=study.id).update(status=Status.DRAFT, launched_at=None, arrivals=None)
             Decision.objects.create(study=study, action="The launch stopped", reason="; ".join(problems[:5]))
     Study.objects.filter(id=study.id, status=Status.PREPARING).update(status=Status.OPEN)
 
