@@ -8,6 +8,7 @@ from benchmarks.inputs import real_data
 PARTS = (
     "browser",
     "server",
+    "stalls",
     "events",
     "commands",
     "analysis",

@@ -32,14 +32,13 @@ def measure() -> Iterator[Row]:
 
 
 def records(count: int) -> list[dict[str, Any]]:
-    scene, chance, routes = SceneFolder(DEMO)["linden"], random.Random(0), set[tuple[str, ...]]()
-    while len(routes) < ROUTES:
-        path = [chance.randrange(len(scene.viewpoints))]
-        while len(path) < 7 and (onward := [near for near in scene.links[path[-1]] if near not in path]):
-            path.append(chance.choice(onward))
-        if len(path) > 3:
-            routes.add(tuple(scene.viewpoints[at] for at in path))
-    paths, span = sorted(routes), {"start": 42, "end": 51, "corrections": ["turn right"]}
+    scene = SceneFolder(DEMO)["linden"]
+    walks = [(start,) for start in range(len(scene.viewpoints))]
+    for _ in range(6):  # the house has too few routes unless they may pass a viewpoint twice
+        walks = [(*walk, onward) for walk in walks for onward in scene.links[walk[-1]]]
+    chosen = random.Random(0).sample([walk for walk in walks if walk[0] != walk[-1]], ROUTES)
+    paths = [[scene.viewpoints[at] for at in walk] for walk in chosen]
+    span = {"start": 42, "end": 51, "corrections": ["turn right"]}
     usual = {"scan": "linden", "heading": 0, "instruction": INSTRUCTION, "gold_spans": [span]}
     return [usual | {"instr_id": f"t{n}", "path_id": n % ROUTES, "path": paths[n % ROUTES]} for n in range(count)]
 

@@ -17,7 +17,7 @@ from typing import Any
 
 from django.conf import settings
 
-from navstudy.web.relay import Application, Message, Receive, Send, answer, relay
+from navstudy.web.relay import Application, Message, Pipe, Receive, Send, answer, relay
 
 PARTICIPANTS_PATHS = ("/s/", "/p/", "/static/", "/healthz", "/favicon.ico")
 
@@ -33,9 +33,16 @@ class Desk:
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         if scope["path"].startswith(PARTICIPANTS_PATHS):
             return await self._application(scope, receive, send)
-        if self._process is None or self._process.poll() is not None or not Path(self._address).exists():
+        if not self._address:
             self._start()
-        return await relay(self._address, scope, receive, send)
+        address = self._address
+        try:
+            streams = await asyncio.open_unix_connection(address)
+        except (ConnectionError, FileNotFoundError):
+            if address == self._address:  # otherwise another request has just started a new one
+                self._start()
+            streams = await asyncio.open_unix_connection(self._address)
+        return await relay(Pipe(*streams), scope, receive, send)
 
     def _start(self) -> None:
         self.close()

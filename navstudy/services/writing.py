@@ -37,12 +37,18 @@ def in_turn() -> Iterator[None]:
             _turn.release()
 
 
-def insert_in_turns(model: type[Model], rows: Iterable[Model]) -> None:
-    """Many short transactions, so the caller must keep unfinished work out of sight. The rows are given no ids."""
+def insert_in_turns(model: type[Model], rows: Iterable[Model], owner: QuerySet[Any] | None = None) -> None:
+    """Many short transactions, so the caller must keep unfinished work out of sight. The rows are given no ids.
+
+    `owner` is the row that is locked by whoever deletes them, so that no deletion misses a turn that is under way.
+    """
     rows = iter(rows)
     if not _has_one_lock():
         while part := list(islice(rows, ROWS_A_TURN)):
-            model._base_manager.bulk_create(part)
+            with transaction.atomic():
+                if owner is not None:
+                    list(owner.select_for_update(no_key=True).values_list("id"))
+                model._base_manager.bulk_create(part)
         return
     fields, quote = [field for field in model._meta.concrete_fields if not field.primary_key], connection.ops.quote_name
     columns, blanks = ", ".join(quote(field.column or "") for field in fields), ", ".join(["%s"] * len(fields))

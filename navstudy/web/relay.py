@@ -44,13 +44,13 @@ class Pipe:
         self._writer.close()
 
 
-async def relay(address: str, scope: Message, receive: Receive, send: Send) -> None:
+async def relay(pipe: Pipe, scope: Message, receive: Receive, send: Send) -> None:
     async def pass_requests() -> None:
         while not (message := await receive())["type"].endswith(".disconnect"):
             await pipe.write(message)
         pipe.close()
 
-    with closing(Pipe(*await asyncio.open_unix_connection(address))) as pipe:
+    with closing(pipe):
         await pipe.write(scope)
         requests, last = asyncio.create_task(pass_requests()), ""
         try:

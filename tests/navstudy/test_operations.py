@@ -88,6 +88,10 @@ def test_a_low_limit_on_open_files_is_raised_and_researchers_pages_have_a_proces
         assert "I agree" in browser.get(f"/s/{study.slug}/").text
         server = psutil.Process(site.process.pid)
         assert server.children() == []
+        script, again = (browser.get("/static/walk.js") for _ in range(2))
+        assert script.content == again.content == (settings.STATICFILES_DIRS[0] / "walk.js").read_bytes()
+        assert browser.get("/static/walk.js", headers={"if-none-match": again.headers["etag"]}).status_code == 304
+        assert browser.post(f"/s/{study.slug}/", content=bytes(2**20 + 1)).status_code == 413
         assert study.slug in browser.get(f"/sign-in/{issue_token(study.owner)}/", follow_redirects=True).text
         (desk,) = server.children()
         desk.send_signal(signal.SIGSTOP)  # as busy as it can be

@@ -35,7 +35,7 @@ def small_turns(monkeypatch):
 def midway(monkeypatch, module, action):
     """Does something after the first rows that `module` inserts, and checks that they were committed by then."""
 
-    def insert(model, rows):
+    def insert(model, rows, *owner):
         def interrupted():
             for number, row in enumerate(rows):
                 if number == 3:
@@ -44,7 +44,7 @@ def midway(monkeypatch, module, action):
                 yield row
 
         monkeypatch.setattr(module, "insert_in_turns", writing.insert_in_turns)
-        writing.insert_in_turns(model, interrupted())
+        writing.insert_in_turns(model, interrupted(), *owner)
 
     monkeypatch.setattr(module, "insert_in_turns", insert)
 

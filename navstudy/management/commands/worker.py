@@ -20,10 +20,11 @@ class Command(base.Command):
 
     def run(self, **options: Any) -> None:
         if options["parent"]:
-            os.nice(5 if options["desk"] else 10)  # on one machine, participants come first and jobs last
             threading.Thread(target=_leave_with, args=[options["parent"]], daemon=True).start()
         if options["desk"]:
             return run_desk(options["desk"])
+        if options["parent"]:
+            os.nice(10)  # on one machine, participants come before jobs
         from celery.exceptions import SecurityWarning
 
         from navstudy.worker.beside import start_chores

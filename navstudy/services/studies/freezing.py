@@ -40,7 +40,7 @@ def freeze_conditions(study: Study) -> bool:
 def _store(condition: Condition, stimuli: list[Stimulus]) -> None:
     delete_in_turns(Stimulus.objects.filter(condition=condition))  # what an interrupted launch left
     try:
-        insert_in_turns(Stimulus, stimuli)
+        insert_in_turns(Stimulus, stimuli, Study.objects.filter(id=condition.study_id))
     except IntegrityError:
         raise InputError(CHANGED) from None
     if not Condition.objects.filter(id=condition.id).update(ready=True, detector=condition.detector):

@@ -20,7 +20,7 @@ VIEWS = ("everyone", "flagged", "excluded", "simulated")
 @study_view
 def participant_list(request: HttpRequest, study: Study) -> HttpResponse:
     view, wanted = request.GET.get("view", "everyone"), request.GET.get("q", "").replace("\0", "").strip()
-    people = Selection(study, simulated=view == "simulated").participants()
+    people = Participant.objects.with_standing(study).filter(kind=Selection(study, simulated=view == "simulated").kind)
     if wanted:
         people = people.filter(Q(pseudonym__iexact=wanted) | Q(external_id=wanted) | Q(submission_id=wanted))
     if view == "flagged":
