@@ -7,6 +7,7 @@ from benchmarks.inputs import real_data
 
 PARTS = (
     "browser",
+    "large_scene",
     "server",
     "stalls",
     "events",
