@@ -75,11 +75,9 @@ def large_building(side: int = 7) -> House:
     chance, cells = random.Random(0), list(product(range(side), repeat=2))
     kinds, paints = ("office", "library", "living room", "game room"), ("#dfe5e8", "#d9c6cf", "#f0e4b8", "#c9e0e2")
     floorings = ("oak", "walnut", "stone", "carpet")
+    pick = chance.choice
     rooms = [
-        Room(
-            chance.choice(kinds), 0, Rect(6 * x, 6 * y, 6 * x + 6, 6 * y + 6), *map(chance.choice, (paints, floorings))
-        )
-        for x, y in cells
+        Room(pick(kinds), 0, Rect.around(6 * x + 3, 6 * y + 3, 6, 6), pick(paints), pick(floorings)) for x, y in cells
     ]
     doors = [Door(0, 6 * x, 6 * y + chance.uniform(2, 4), 1.1, 1) for x, y in cells if x]
     doors += [Door(0, 6 * x + chance.uniform(2, 4), 6 * y, 1.1, 0) for x, y in cells if y and (x + y) % 2]

@@ -38,7 +38,8 @@ def read_photos(table: Path) -> Scene:
         columns = _used_columns(rows[0][1])
         index = {row[columns["viewpoint"].key]: number for number, (_, row) in enumerate(rows)}
         links: list[set[int]] = [set() for _ in rows]
-        names, places, heights, panoramas, labels, rings = [], [], [], {}, {}, {}
+        names, places, heights, panoramas, labels = [], [], [], {}, {}
+        rings: dict[tuple[str, str], Ring] = {}
         for number, (line, row) in enumerate(rows):
             with naming(f"line {line}"):
                 cells = {name: row[column.key] for name, column in columns.items()}

@@ -21,9 +21,9 @@ FLOOR_SIZE = 384
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    headings: NDArray[np.float32]  # (features,), from the photo's centre
-    elevations: NDArray[np.float32]
-    sizes: NDArray[np.float32]
+    headings: NDArray[np.floating]  # (features,), from the photo's centre
+    elevations: NDArray[np.floating]
+    sizes: NDArray[np.floating]
     descriptors: NDArray[np.uint8]  # (features, 128), of length 512
     floor: Pixels  # (FLOOR_SIZE, FLOOR_SIZE, 3), with the photo's centre at the top
 

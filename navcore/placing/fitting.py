@@ -86,10 +86,11 @@ def measure(draft: Draft, first: str, second: str, metres: float) -> bool:
     now = span(*(draft.viewpoints[draft.index[end]] for end in link.ends))
     if not scales or now < 1e-6:
         return False
-    for part in (*draft.viewpoints, *draft.plans):
-        part.x, part.y = part.x * metres / now, part.y * metres / now
+    scale = metres / now
+    for viewpoint in draft.viewpoints:
+        viewpoint.x, viewpoint.y = viewpoint.x * scale, viewpoint.y * scale
     for plan in draft.plans:
-        plan.width *= metres / now
+        plan.x, plan.y, plan.width = plan.x * scale, plan.y * scale, plan.width * scale
     return True
 
 

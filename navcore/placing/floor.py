@@ -37,7 +37,7 @@ def distance_scores(views: list[NDArray[np.float32]]) -> NDArray[np.float64]:
 def _edges(view: NDArray[np.float32]) -> NDArray[np.float32]:
     """Those across the way: one along it matches at every distance. Faint grain counts nearly as much as a rug."""
     slope = cv2.Sobel(cv2.GaussianBlur(cv2.cvtColor(view, cv2.COLOR_RGB2GRAY), (0, 0), 1.0), cv2.CV_32F, 0, 1)
-    slope -= cv2.GaussianBlur(slope, (0, 0), 4)
+    slope = cv2.subtract(slope, cv2.GaussianBlur(slope, (0, 0), 4))
     return slope / np.sqrt(cv2.GaussianBlur(slope**2, (0, 0), 5) + 4) * _TRUST
 
 

@@ -22,8 +22,8 @@ def _nearer_level(panorama: Panorama) -> Panorama:
     """The plane through the camera and an upright edge holds the true vertical, so the vertical is the direction that
     is most nearly perpendicular to the normals of all such planes."""
     rows = np.arange(WIDTH // 8, WIDTH * 3 // 8)
-    grey = cv2.cvtColor(panorama.unrolled(WIDTH)[rows], cv2.COLOR_RGB2GRAY).astype(np.float32)
-    grey = cv2.GaussianBlur(grey, (0, 0), 1.2)
+    sharp = cv2.cvtColor(panorama.unrolled(WIDTH)[rows], cv2.COLOR_RGB2GRAY).astype(np.float32)
+    grey = cv2.GaussianBlur(sharp, (0, 0), 1.2)
     slope = cv2.Scharr(grey, cv2.CV_32F, 1, 0) - 1j * cv2.Scharr(grey, cv2.CV_32F, 0, 1)
     # Squaring makes an edge's two sides agree, and averaging along it smooths away the steps of its pixels.
     squared = slope**2

@@ -34,8 +34,8 @@ def place(draft: Draft, photos: Mapping[str, PanoramaSource], progress: Progress
     names = list(features)
     overlaps = find_overlaps(list(features.values()), lambda done, total: progress("Matching photos", done, total))
     draft.marks = [mark for mark in draft.marks if mark.by != "match"] + [
-        Mark(**bearing._asdict() | {"origin": names[bearing.origin], "target": names[bearing.target]}, by="match")
-        for bearing in bearings_of(overlaps)
+        Mark.model_validate(b._asdict() | {"origin": names[b.origin], "target": names[b.target], "by": "match"})
+        for b in bearings_of(overlaps)
     ]
     island = {viewpoint.name: number for number, group in enumerate(draft.islands()) for viewpoint in group}
     draft.scale_known |= not draft.links and any(overlap.measured for overlap in overlaps)

@@ -21,7 +21,7 @@ SIZE_TOLERANCE = math.log(1.7)  # a feature's size should shrink in proportion t
 CELL = math.radians(7)
 MIN_MATCHES = 8
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating]
 
 
 @dataclass(frozen=True, eq=False)

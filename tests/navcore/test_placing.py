@@ -83,7 +83,7 @@ def test_the_solver_recovers_any_layout_despite_one_wrong_bearing(seed):
         Bearing(a, b, bearing(points[a], points[b])[0] - turns[a] + random.normal(0, 0.005), 0.01, gaps[a, b] / 1.5)
         for a, b in np.argwhere((gaps > 0) & (gaps < 4))
     ]
-    layout = solve(Problem(12, [*bearings, Bearing(0, 11, 1.0), Bearing(11, 0, 2.0)]))
+    layout = solve(Problem(12, [*bearings, Bearing(0, 11, 1.0, 0.009), Bearing(11, 0, 2.0, 0.009)]))
     assert np.abs(np.linalg.norm(layout.poses[:, None, :2] - layout.poses[:, :2], axis=2) - gaps).max() < 0.2
 
 
