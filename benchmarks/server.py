@@ -89,7 +89,9 @@ def crowd(home: Path) -> Iterator[Row]:
     with Site("serve", "--no-worker", home=home) as site:
         people, researcher = [Visitor(site.url, "crowd", number) for number in range(PEOPLE)], signed_in(site, home)
         gc.disable()  # a collection in this process would be counted as the server's delay
+        began = cpu_seconds(site), time.process_time()
         failures = uvloop.run(_gather(people, site.url, researcher))
+        spent = f"{cpu_seconds(site) - began[0]:.0f}, {time.process_time() - began[1]:.0f}"
         gc.enable()
         own = peak_megabytes(site.process.pid)
         others = sum(peak_megabytes(child.pid) for child in psutil.Process(site.process.pid).children())
@@ -102,6 +104,7 @@ def crowd(home: Path) -> Iterator[Row]:
     for name, seconds, target in (("first view", views, "500"), ("confirmation", delays, "50")):
         p50, p99 = 1000 * np.percentile(seconds, [50, 99])
         yield f"... {name}, median / p99 of {len(seconds):,}", f"{p50:.0f} / {p99:.0f} ms", f"p99 under {target} ms"
+    yield f"... CPU-seconds for {sum(person.images for person in people):,} images: server, crowd", spent, ""
     yield "... peak memory: participants' process + researchers'", f"{own:.0f} + {others:.0f} MB", "under 300 MB"
 
 

@@ -33,7 +33,7 @@ def measure() -> Iterator[Row]:
 
 def records(count: int) -> list[dict[str, Any]]:
     scene = SceneFolder(DEMO)["linden"]
-    walks = [(start,) for start in range(len(scene.viewpoints))]
+    walks: list[tuple[int, ...]] = [(start,) for start in range(len(scene.viewpoints))]
     for _ in range(6):  # the house has too few routes unless they may pass a viewpoint twice
         walks = [(*walk, onward) for walk in walks for onward in scene.links[walk[-1]]]
     chosen = random.Random(0).sample([walk for walk in walks if walk[0] != walk[-1]], ROUTES)

@@ -12,6 +12,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import httptools
+import orjson
 
 from benchmarks.crowd import Wanderer
 
@@ -38,7 +39,7 @@ class Connection(asyncio.Protocol):
     closed = False
 
     def connection_made(self, transport: Any) -> None:
-        self.transport, self.parser = transport, httptools.HttpResponseParser(self)  # type: ignore[arg-type]
+        self.transport, self.parser = transport, httptools.HttpResponseParser(self)
 
     def request(self, message: bytes) -> "asyncio.Future[Response]":
         self.response, self.answer = Response(), asyncio.get_running_loop().create_future()
@@ -87,8 +88,9 @@ class Visitor:
         (personal,) = (await self.fetch(link, f"csrfmiddlewaretoken={form}")).header(b"location")
         self.walker.token = personal.split("/")[2]
         await self._page(personal)
-        await self.walker.begin(self.number)
-        self.scene = self.walker.state["scene"]
+        self.walker.chance = self.chance
+        self.walker.state = await self.walker.ask({"type": "claim"})
+        self.scene = orjson.loads(b"".join((await self.fetch(self.walker.state["graph"])).body))
         await self.fetch_view()
         self.first_view = time.perf_counter() - agreed
 

@@ -119,7 +119,7 @@ def _require_empty() -> None:
 
 def _postgres(program: str, *arguments: str) -> None:
     """The password goes in the environment, where other users of the machine cannot read it."""
-    from psycopg2.extensions import make_dsn
+    from psycopg2.extensions import make_dsn  # type: ignore[import-untyped]
 
     parameters = connection.get_connection_params()  # all of DATABASE_URL, with its query
     parameters.pop("cursor_factory", None)

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -17,24 +17,34 @@ WORK_SECONDS = 0.04
 REST_SECONDS = 0.03  # a process that waits for the lock looks for it again at least this often, at first
 
 T = TypeVar("T")
-_turn = threading.Lock()
+_turn, _next_in_line = threading.Lock(), threading.Lock()
 
 
 @contextmanager
-def in_turn() -> Iterator[None]:
-    """A transaction that queues behind this process's others.
+def in_turn(*, urgent: bool = False, flushed: bool = True) -> Iterator[None]:
+    """A transaction that queues behind this process's others. An urgent one waits for at most two that are not.
 
     SQLite makes a waiting writer sleep for longer and longer, so beside the recorder one could wait for seconds.
+
+    One that is not `flushed` does not wait for the disk while it holds the lock. It survives the death of the process
+    at once, and a power cut from the next flushed commit on, so before any event that depends on it is confirmed.
     """
-    queues = _has_one_lock() and not connection.in_atomic_block
-    if queues and not _turn.acquire(timeout=PATIENCE_SECONDS):
-        raise OperationalError("database is locked")
-    try:
+    with ExitStack() as stack:
+        if _has_one_lock() and not connection.in_atomic_block:
+            for lock in [_turn] if urgent else [_next_in_line, _turn]:
+                if not lock.acquire(timeout=PATIENCE_SECONDS):
+                    raise OperationalError("database is locked")
+                stack.callback(lock.release)
+            if not flushed:
+                _synchronous("NORMAL")
+                stack.callback(_synchronous, "FULL")
         with transaction.atomic():
             yield
-    finally:
-        if queues:
-            _turn.release()
+
+
+def _synchronous(level: str) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(f"PRAGMA synchronous={level}")
 
 
 def insert_in_turns(model: type[Model], rows: Iterable[Model], owner: QuerySet[Any] | None = None) -> None:

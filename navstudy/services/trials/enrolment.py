@@ -39,7 +39,7 @@ class WhenFull(Enum):
     EXTRA = auto()
 
 
-@in_turn()
+@in_turn(flushed=False)
 def join(
     study: Study,
     token: str,

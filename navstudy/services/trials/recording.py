@@ -31,13 +31,13 @@ class Batch:
     events: Sequence[Any]
 
 
-@in_turn()
+@in_turn(urgent=True, flushed=False)
 def claim_tab(participant_id: int, tab: str) -> None:
     """From now on only this tab's events are accepted."""
     Participant.objects.filter(id=participant_id).update(tab=tab)
 
 
-@in_turn()
+@in_turn(urgent=True)
 def record(batches: Sequence[Batch]) -> list[Reply]:
     """One reply a batch. Events that were stored before are confirmed again and not stored again."""
     participants = event_store.lock_participants({batch.participant_id for batch in batches})
