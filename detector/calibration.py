@@ -1,25 +1,28 @@
 """Turns what speaks against a claim, and the judge's score, into the probability that the claim is false."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from detector.verdicts import Verdict
+from detector.verdicts import Setting, Verdict
 from navcore.errors import InputError
 
 UNOPPOSED = 0.1  # scales the probability of a claim that nothing speaks against, which keeps it below any threshold
 UNOPPOSED_STRENGTH = -5.0
 THRESHOLDS = np.linspace(0.15, 0.9, 76)
+NEW_LABELS_BIASES = np.linspace(1.5, -1.5, 31)
+_OWN_ODDS = np.array([0.0, 0.0, 0.0, 1.0, 0.0, 0.0])  # the weights that pass on a check's strength as it is
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """A logistic regression. As it comes, it leaves the checks' own odds as they are.
+    """A logistic regression, for the `settings` that it was fitted in. Elsewhere the checks keep their own odds.
 
-    The judge is trained on geometry and labels, so it has no say in what the pictures speak against.
+    The judge's scores mean something else in a new scene than in a remembered one, and with pixels than with labels,
+    while a check's do not. For the same reason the judge has no say in what the pictures speak against.
     """
 
     slope: float = 0.0  # on the judge's score
@@ -31,20 +34,26 @@ class Calibration:
     intrinsic_slope: float = 1.0
     intrinsic_bias: float = 0.0
     threshold: float = 0.5
+    settings: Sequence[Setting] = ()
+    # By the objection's ground, for new scenes with labels if those are not among the settings.
+    new_labels_biases: Mapping[str, float] = field(default_factory=dict)
 
     def probabilities(self, verdicts: Sequence[Verdict]) -> NDArray[np.float64]:
         inputs, offsets = _inputs(verdicts)
-        opposed = np.array([verdict.objection is not None for verdict in verdicts])
-        return expit(inputs @ self._weights + offsets) * np.where(opposed, 1, UNOPPOSED)
+        own = inputs @ _OWN_ODDS + [self._new_labels_bias(verdict) for verdict in verdicts]
+        odds = np.where([verdict.setting in self.settings for verdict in verdicts], inputs @ self._weights, own)
+        return expit(odds + offsets) * [1 if verdict.objection else UNOPPOSED for verdict in verdicts]
 
     def intrinsic_probability(self, intrinsic: float) -> float:
         return float(expit(self.intrinsic_slope * intrinsic + self.intrinsic_bias))
 
+    def _new_labels_bias(self, verdict: Verdict) -> float:
+        ground = verdict.objection.ground if verdict.objection and verdict.setting == "new labels" else ""
+        return self.new_labels_biases.get(ground, 0.0)
+
     @property
-    def _weights(self) -> NDArray[np.float64]:
-        return np.array(
-            [self.slope, self.bias, self.extrinsic_slope, self.strength_slope, self.surplus_bias, self.pictures_bias]
-        )
+    def _weights(self) -> list[float]:
+        return [self.slope, self.bias, self.extrinsic_slope, self.strength_slope, self.surplus_bias, self.pictures_bias]
 
     @classmethod
     def fit(cls, verdicts: Sequence[Verdict], wrong: NDArray, replaced: NDArray) -> "Calibration":
@@ -52,19 +61,43 @@ class Calibration:
         if wrong.all() or not wrong.any():
             raise InputError("calibration needs both correct and hallucinated spans")
         opposed = np.array([verdict.objection is not None for verdict in verdicts])
-        (inputs, offsets), start = _inputs(verdicts), cls()._weights
-        offsets = (offsets + inputs @ start)[opposed]
-        weights = start + _logistic(inputs[opposed], wrong[opposed], [1.0, 0.1, 1.0, 3.0, 1.0, 1.0], offsets)
+        inputs, offsets = (values[opposed] for values in _inputs(verdicts))
+        changes = _logistic(inputs, wrong[opposed], [1.0, 0.1, 1.0, 3.0, 1.0, 1.0], offsets + inputs @ _OWN_ODDS)
         odds = np.array([verdict.intrinsic for verdict in verdicts])[wrong]
         tilt, shift = _logistic(np.stack([odds, np.ones_like(odds)], 1), replaced[wrong], [1.0, 1.0], odds).tolist()
-        fitted = cls(*[*weights.tolist(), 1 + tilt, shift])
+        fitted = cls(*[*(_OWN_ODDS + changes).tolist(), 1 + tilt, shift])
+        fitted = replace(fitted, settings=sorted({verdict.setting for verdict in verdicts if verdict.claim}))
         return replace(fitted, threshold=_best_threshold(fitted.probabilities(verdicts)))
 
     def sparing(self, correct: Sequence[Sequence[Verdict]], share: float) -> "Calibration":
         """With the threshold raised, if need be, until at most `share` of these correct instructions get a flag."""
-        worst = np.array([self.probabilities(verdicts).max(initial=0) for verdicts in correct])
-        allowed = THRESHOLDS[(worst >= THRESHOLDS[:, None]).mean(1) <= share]
-        return replace(self, threshold=max(self.threshold, round(float(allowed.min(initial=THRESHOLDS[-1])), 2)))
+        raised = (replace(self, threshold=round(float(t), 2)) for t in THRESHOLDS if t > self.threshold)
+        return _first_sparing([self, *raised], correct, share)
+
+    def for_new_labels(self, correct: Sequence[Sequence[Verdict]], share: float) -> "Calibration":
+        """As sensitive in new scenes with labels as it can be, while it flags at most `share` of these instructions.
+
+        Turns and climbs may take up half of that, and labels the rest.
+        """
+        if "new labels" in self.settings:
+            return self
+        of_geometry = [[v for v in own if v.objection and v.objection.ground == "geometry"] for own in correct]
+        for_geometry = _first_sparing(self._biased("geometry"), of_geometry, share / 2)
+        return _first_sparing(for_geometry._biased("labels"), correct, share)
+
+    def _biased(self, ground: str) -> list["Calibration"]:
+        biases = ({**self.new_labels_biases, ground: round(float(bias), 1)} for bias in NEW_LABELS_BIASES)
+        return [replace(self, new_labels_biases=each) for each in biases]
+
+
+def _first_sparing(options: list[Calibration], correct: Sequence[Sequence[Verdict]], share: float) -> Calibration:
+    """The first that flags at most `share` of the instructions; or else the last."""
+    opposed = [(number, verdict) for number, own in enumerate(correct) for verdict in own if verdict.objection]
+    numbers, verdicts = np.array([number for number, _ in opposed]), [verdict for _, verdict in opposed]
+    for option in options:
+        if len(set(numbers[option.probabilities(verdicts) >= option.threshold])) <= share * len(correct):
+            break
+    return option
 
 
 def _best_threshold(probabilities: NDArray) -> float:

@@ -20,7 +20,6 @@ from navmodels.language.phrases import KINDS
 from navmodels.progress import Progress, silent
 
 RESAMPLES = 1_000  # fewer than usual, since every measure is worked out afresh for each
-MOST_FALSE_ALARMS = 0.21  # the share of correct instructions that a calibration may flag
 MEASURES: dict[str, Callable[[Outcomes], float]] = {
     "macro_f1": lambda o: float(classification.macro_f1(o.wrong, o.flagged)),
     "f1": lambda o: classification.f1(o.wrong, o.flagged),
@@ -123,16 +122,15 @@ def _rounded(estimate: dict[str, float] | None) -> dict[str, float] | None:
     return estimate and {name: round(value, 4) for name, value in estimate.items()}
 
 
-def calibrate(judgements: Sequence[Judgement], correct: Sequence[Judgement] = ()) -> Calibration:
-    """Fit the probabilities and the threshold to the judged tasks' gold spans, and flag few of the `correct` ones."""
+def calibrate(judgements: Sequence[Judgement]) -> Calibration:
+    """Fit the probabilities and the threshold to the judged tasks' gold spans."""
     _require_any(judgements)
     pairs = [(v, error_at(j.task, v.start, v.end)) for j in judgements for v in j.verdicts]
-    fitted = Calibration.fit(
+    return Calibration.fit(
         [verdict for verdict, _ in pairs],
         np.array([error is not None for _, error in pairs], bool),
         np.array([error is not None and DELETE not in error.suggestions for _, error in pairs], bool),
     )
-    return fitted.sparing([judgement.verdicts for judgement in correct], MOST_FALSE_ALARMS) if correct else fitted
 
 
 def cross_validated(judgements: Sequence[Judgement], folds: int, seed: int = 0) -> Outcomes:

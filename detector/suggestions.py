@@ -62,7 +62,8 @@ def _labelled(claim: Claim, reading: Reading) -> Iterator[tuple[float, str]]:
     """What the aligner would say in the claim's place, and the labels there that it has no word for."""
     for chance, name in zip(reading.chances[1][claim.number].tolist(), LANDMARKS, strict=False):
         if name not in VAGUE:
-            yield chance * UNLIKELY ** ((name in ROOMS) != (claim.kind == "room")), name
+            crosses = (name in ROOMS) != (claim.kind == "room") and "stairs" not in (name, claim.phrase.meaning)
+            yield chance * UNLIKELY**crosses, name
     route = reading.route
     labels = route.scene.labels.get(route.viewpoints[reading.slots[claim.number].argmax()], Labels())
     own = [labels.room or ""] if claim.kind == "room" else objects_of(labels)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from scipy.special import log_expit
 
@@ -10,6 +11,9 @@ from detector.claims import Claim
 from detector.reading import Reading
 from detector.suggestions import Replacement, replacements
 from navmodels.grounding.pixels import PixelGrounder
+
+# What the route is seen through, and whether the model has mentions in its scene. Bare geometry counts as labels.
+Setting = Literal["new labels", "new pixels", "remembered labels", "remembered pixels"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +25,7 @@ class Verdict:
     score: float = -5.0  # the judge's, higher for a hallucination
     intrinsic: float = 0.0  # the judge's log odds that, if it is one, it needs replacing and not deleting
     replacements: Sequence[Replacement] = ()  # of the claim's own words, the likeliest first
+    setting: Setting = "new labels"
 
 
 def find_verdicts(reading: Reading, pixels: PixelGrounder, asked: Sequence[tuple[int, int]] | None) -> list[Verdict]:
@@ -35,7 +40,15 @@ def find_verdicts(reading: Reading, pixels: PixelGrounder, asked: Sequence[tuple
 def _verdict(claim: Claim, reading: Reading, pixels: PixelGrounder) -> Verdict:
     objection, place = objection_to(claim, reading, pixels), (claim.number, int(claim.phrase.kind != "direction"))
     scores = float(reading.scores[place]), float(reading.intrinsic[place])
-    return Verdict(claim.start, claim.end, claim, objection, *scores, replacements(claim, objection, reading, pixels))
+    others = replacements(claim, objection, reading, pixels)
+    return Verdict(claim.start, claim.end, claim, objection, *scores, others, _setting(reading))
+
+
+def _setting(reading: Reading) -> Setting:
+    seen = reading.example.seen
+    if seen.heard[:, -1].any():
+        return "remembered pixels" if seen.has_pixels else "remembered labels"
+    return "new pixels" if seen.has_pixels else "new labels"
 
 
 def _with_its_action(verdict: Verdict, verdicts: Sequence[Verdict]) -> Verdict:

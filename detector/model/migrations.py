@@ -24,9 +24,9 @@ treadmill exercise_bike weight_bench weight_machine punching_bag pool fountain g
 
 
 def _add_checks(tensors: Tensors, header: Header) -> None:
-    """Format 1 had no checks. Its calibration still gives the odds; a check only decides whether they count."""
+    """Format 1 had no checks. From labels, its calibration still gives the odds, and a check decides if they count."""
     header["landmarks"] = [name.replace("_", " ") for name in _FORMAT_1_LANDMARKS.split()]
-    header["calibration"]["strength_slope"] = 0.0
+    header["calibration"] |= {"strength_slope": 0.0, "settings": ["new labels", "remembered labels"]}
 
 
 MIGRATIONS = (_add_checks,)

@@ -26,9 +26,11 @@ from navmodels.checkpoints import check_writable
 from navmodels.grounding.grounder import Grounder
 from navmodels.grounding.mentions import Mentions, tally
 from navmodels.progress import Progress, silent
+from navmodels.seeds import derived
 
 MIN_INSTRUCTIONS = 10
 HELD_OUT = 0.1, 1_000  # the share of instructions, and the most, kept back to calibrate on
+FALSE_ALARMS = 0.21  # the share of held-out instructions that may be flagged
 AS_IF_UNSEEN = 0.25  # the share of instructions that train without mentions, as instructions in a new scene run
 
 
@@ -64,9 +66,7 @@ def train(
     fit_network(network, items, corrupter, reader.grounder, config, out, progress)
     if calibration is None:
         labelled = _planted(held, corrupter, rng) if gold is None else gold
-        correct = [replace(task, spans=None, gold=()) for task, _ in held]
-        as_in_new_scenes = judge(network, reader, correct)
-        calibration = calibrate(judge(network, Reader(scenes, reader.grounder, mentions), labelled), as_in_new_scenes)
+        calibration = _calibrated(network, reader, mentions, labelled, [task for task, _ in held])
     checkpoint = Checkpoint(
         network.cpu(), mentions, calibration, asdict(config) | {"instructions": len(items), "skipped": skipped}
     )
@@ -74,6 +74,26 @@ def train(
     for name in UNFINISHED:
         (out / name).unlink(missing_ok=True)
     return checkpoint
+
+
+def _calibrated(
+    network: Network, reader: Reader, mentions: Mentions, labelled: Sequence[Task], correct: Sequence[Task]
+) -> Calibration:
+    """Fitted to the `labelled` tasks, and held to few false alarms on the `correct` ones."""
+    remembering = Reader(reader.scenes, reader.grounder, mentions)
+    as_if_new = Reader({task.scan: _with_gaps(reader.scenes[task.scan]) for task in correct}, reader.grounder)
+    at_home, elsewhere = (
+        [judgement.verdicts for judgement in judge(network, own, [replace(task, spans=None) for task in correct])]
+        for own in (remembering, as_if_new)
+    )
+    fitted = calibrate(judge(network, remembering, labelled))
+    return fitted.sparing(at_home, FALSE_ALARMS).for_new_labels(elsewhere, FALSE_ALARMS)
+
+
+def _with_gaps(scene: Scene) -> Scene:
+    """A new scene's labels may be poorer than those that were trained on. These lack half of its kinds of room."""
+    kept = {labels.room: derived(scene.name, labels.room) % 2 for labels in scene.labels.values()}
+    return replace(scene, labels={v: at if kept[at.room] else replace(at, room=None) for v, at in scene.labels.items()})
 
 
 def _split(items: Sequence[Item], rng: random.Random) -> tuple[list[Item], list[Item]]:

@@ -1,3 +1,5 @@
+from typing import get_args
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,12 +10,14 @@ from benchmarks.false_alarms import on_r2r
 from detector import Annotation
 from detector.calibration import THRESHOLDS, Calibration
 from detector.checks import Objection
+from detector.claims import find_claims
 from detector.evaluation import evaluate, report, shuffled
 from detector.outcomes import Outcomes
-from detector.verdicts import Verdict
+from detector.verdicts import Setting, Verdict
 from navcore.classification import auc, calibration_error
 from navcore.formats.tasks import read_tasks
 from navcore.spans import Span
+from navmodels.language.actions import find_actions
 from tools.training.corpus import planted_tasks, read_objects
 
 
@@ -52,7 +56,8 @@ def test_calibration_recovers_the_true_probabilities_from_shifted_scores():
     wrong = rng.random(16_000) < expit(0.8 * scores + 0.5 * strengths - 8)
     replaced = rng.random(16_000) < expit(intrinsic - 1)
     rows = zip(strengths, scores, intrinsic, strict=True)
-    verdicts = [Verdict(0, 1, None, Objection("labels", strength), *judged) for strength, *judged in rows]
+    claim = find_claims("Turn left", find_actions("Turn left"))[0]
+    verdicts = [Verdict(0, 1, claim, Objection("labels", strength), *judged) for strength, *judged in rows]
     fitted = Calibration.fit(verdicts, wrong, replaced)
     assert (fitted.slope, fitted.strength_slope, fitted.intrinsic_bias) == pytest.approx((0.8, 0.5, -1), abs=0.15)
     assert calibration_error(wrong, fitted.probabilities(verdicts)) < 0.02
@@ -63,9 +68,15 @@ def test_no_calibration_flags_a_claim_that_nothing_speaks_against_or_lets_the_ju
     score, slope, bias
 ):
     unopposed, pictured = (Verdict(0, 1, None, objection, score) for objection in (None, Objection("pictures", 1.0)))
-    low, high = Calibration(slope, bias).probabilities([unopposed, pictured])
+    low, high = Calibration(slope, bias, settings=["new labels"]).probabilities([unopposed, pictured])
     assert low < THRESHOLDS.min()
     assert high == pytest.approx(expit(1.0))
+
+
+def test_a_calibration_counts_only_in_the_setting_that_it_was_fitted_in():
+    fitted = Calibration(slope=1.0, settings=["remembered labels"], new_labels_biases={"geometry": 0.5, "labels": 2.0})
+    verdicts = [Verdict(0, 1, None, Objection("geometry", -1.0), 4.0, setting=each) for each in get_args(Setting)]
+    assert fitted.probabilities(verdicts) == pytest.approx(expit([-0.5, -1.0, 3.0, -1.0]))
 
 
 def test_the_threshold_rises_until_few_correct_instructions_are_flagged():
