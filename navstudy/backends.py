@@ -34,7 +34,7 @@ class OurDetector:
 
 
 class OurSpeaker:
-    def __init__(self, options: Options, kind: str = "trained") -> None:
+    def __init__(self, options: Options, kind: str | None = None) -> None:
         require_models("The speaker")
         self.settings: dict[str, Any] = vars(options) | {"speaker": kind}
 

@@ -3,7 +3,7 @@
 from speaker.audiences import AUDIENCES, Audience
 from speaker.following import follow
 from speaker.listeners.training import train_listeners
-from speaker.reranking import Ranked, Weights, rerank
+from speaker.reranking import Ranked, Weights, listen, rerank
 from speaker.routes import sample_routes
 from speaker.speakers.training import train_speaker
 from speaker.speaking import SPEAKERS, speak
@@ -15,6 +15,7 @@ __all__ = [
     "Ranked",
     "Weights",
     "follow",
+    "listen",
     "rerank",
     "sample_routes",
     "speak",

@@ -32,6 +32,10 @@ class Audience:
         """The instruction in the audience's own words, where it has any."""
         return self._saying(instruction)
 
+    def knows(self, wording: str) -> bool:
+        """Whether there is a way to say this that the audience understands."""
+        return GIBBERISH not in self.hear(self.say(wording))
+
     @cached_property
     def _hearing(self) -> "_Replacer":
         understood = [(own, usual) for usual, own in reversed(list(self.says.items()))]

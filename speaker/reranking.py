@@ -1,15 +1,15 @@
-"""The bounded pragmatic speaker: of a route's candidates, it says the one that its listeners follow best."""
+"""The bounded pragmatic speaker: of a route's true candidates, it says the one that its listeners follow best."""
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from detector import Detector
+from detector import Annotation, Detector
 from navcore.errors import InputError
 from navcore.metrics import METRICS, score_walks
 from navcore.scenes import Scene
@@ -24,6 +24,8 @@ from speaker.sights import LabelsFirst
 from speaker.speakers.network import Speaker, load_speaker
 from speaker.speakers.training import route_features
 from speaker.vocabulary import has_words
+
+WORD_COST = 0.0007  # in nDTW, so that the shorter of two equally clear candidates wins
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class Ranked:
     path_id: str
     score: float
     chosen: bool
+    refuted: bool  # whether the detector flags any of its claims
+    rank: int  # among its route's candidates, from 1
 
 
 def rerank(
@@ -61,24 +65,55 @@ def rerank(
     cache: Path | None = None,
     progress: Progress = silent,
 ) -> list[Ranked]:
-    """A result for each task, in order. One candidate is chosen for each path_id: the earliest of the best.
+    """A result for each task, in order. One candidate is chosen for each path_id.
 
-    Each listener takes `walks` walks. An empty candidate scores 0.
+    A refuted candidate comes after every one that is not, and one that makes no claim comes last. Otherwise the order
+    is by the score, less the detector's doubts and a little for each word. Each listener takes `walks` walks.
     """
-    check_walks(walks)
-    weights, grounder, profile = weights or Weights(), LabelsFirst(cache), find_audience(audience)
-    routes, listeners = by_route(tasks, scenes), load_listeners(model)
+    weights, routes = weights or Weights(), by_route(tasks, scenes)
+    scores = listen(
+        tasks, scenes, model=model, audience=audience, walks=walks, seed=seed, cache=cache, progress=progress
+    )
     if not tasks:
         return []
-    scores = np.array([float(has_words(task.instruction)) for task in tasks])
     if weights.speaker:
-        scores *= _fluency(load_speaker(weights.speaker_model), tasks, scenes, grounder, progress) ** weights.speaker
-    if weights.detector:
-        scores *= _soundness(Detector.load(weights.detector_model, cache), tasks, scenes, progress) ** weights.detector
-    follower = Follower(listeners, tasks, scenes, grounder, progress, profile)
-    scores *= listener_scores(follower, tasks, walks, seed, progress).mean(1)
-    best = {max(numbers, key=scores.__getitem__) for numbers in routes}
-    return [Ranked(task.instr_id, task.path_id, float(scores[n]), n in best) for n, task in enumerate(tasks)]
+        speaker = load_speaker(weights.speaker_model)
+        scores *= _fluency(speaker, tasks, scenes, LabelsFirst(cache), progress) ** weights.speaker
+    detector = Detector.load(weights.detector_model, cache)
+    annotations = detector.annotate([replace(task, spans=None) for task in tasks], scenes, progress)
+    scores *= np.array([_soundness(each) ** (1 / max(len(each.spans), 1)) for each in annotations]) ** weights.detector
+    refuted = [any(span.probability >= detector.threshold for span in each.spans) for each in annotations]
+
+    def merit(number: int) -> tuple[bool, bool, float]:
+        says_something, words = bool(annotations[number].spans), len(tasks[number].instruction.split())
+        soundness = _soundness(annotations[number]) if says_something else 1.0
+        return says_something, not refuted[number], scores[number] * soundness - WORD_COST * words
+
+    ranks = {n: rank for numbers in routes for rank, n in enumerate(sorted(numbers, key=merit, reverse=True), 1)}
+    return [
+        Ranked(task.instr_id, task.path_id, float(scores[n]), ranks[n] == 1, refuted[n], ranks[n])
+        for n, task in enumerate(tasks)
+    ]
+
+
+def listen(
+    tasks: Sequence[Task],
+    scenes: Mapping[str, Scene],
+    *,
+    model: Path | str | None = None,
+    audience: Audience | Path | str | None = None,
+    walks: int = 10,
+    seed: int = 0,
+    cache: Path | None = None,
+    progress: Progress = silent,
+) -> NDArray[np.float64]:
+    """Each task's mean nDTW over the listeners' sampled walks. An empty instruction gets 0."""
+    check_walks(walks)
+    listeners, profile = load_listeners(model), find_audience(audience)
+    if not tasks:
+        return np.zeros(0)
+    follower = Follower(listeners, tasks, scenes, LabelsFirst(cache), progress, profile)
+    return listener_scores(follower, tasks, walks, seed, progress).mean(1) * [has_words(t.instruction) for t in tasks]
 
 
 def listener_scores(
@@ -115,9 +150,6 @@ def _fluency(
     return np.array(in_batches(tasks, 20, "Weighing words", progress, probabilities))
 
 
-def _soundness(
-    detector: Detector, tasks: Sequence[Task], scenes: Mapping[str, Scene], progress: Progress
-) -> NDArray[np.float64]:
-    annotations = detector.annotate(tasks, scenes, progress)
-    right = [[1 - (span.probability or 0.0) for span in annotation.spans] for annotation in annotations]
-    return np.array([math.prod(each) ** (1 / max(len(each), 1)) for each in right])
+def _soundness(annotation: Annotation) -> float:
+    """The chance that every claim is right. Words that make no claim, or that cannot be read, are not sound."""
+    return math.prod(1 - span.probability for span in annotation.spans) if annotation.spans else 0.0

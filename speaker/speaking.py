@@ -1,7 +1,6 @@
 """Candidates for routes, from either base speaker."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache as remembered
 from pathlib import Path
 
 from navcore.errors import InputError
@@ -9,11 +8,11 @@ from navcore.scenes import Scene
 from navcore.tasks import Task, by_route, check_route
 from navmodels.grounding.grounder import Grounder
 from navmodels.progress import Progress, silent
+from navmodels.routes import Route
 from navmodels.seeds import derived, generator
 from speaker.audiences import Audience, find_audience
 from speaker.sights import LabelsFirst
-from speaker.speakers import decoding
-from speaker.speakers.grammar import GrammarSpeaker
+from speaker.speakers import decoding, grammar
 from speaker.speakers.network import load_speaker
 from speaker.speakers.training import route_features
 
@@ -25,7 +24,7 @@ def speak(
     tasks: Sequence[Task],
     scenes: Mapping[str, Scene],
     *,
-    speaker: str = "trained",
+    speaker: str | None = None,
     model: Path | str | None = None,
     candidates: int = 11,
     audience: Audience | Path | str | None = None,
@@ -35,21 +34,23 @@ def speak(
 ) -> list[Task]:
     """Each route's candidates, the greedy one first, with the ids `<path_id>_<n>`.
 
-    Tasks that share a path_id are one route, and their own instructions are ignored. With an `audience`, the
-    candidates use its words for things.
+    Tasks that share a path_id are one route, and their own instructions are ignored. The `speaker` is the grammar,
+    unless a `model` is given. Both use an `audience`'s words for things, and the grammar says only what it can follow.
     """
+    speaker = speaker or ("grammar" if model is None else "trained")
     if speaker not in SPEAKERS:
         raise InputError(f"there is no speaker {speaker!r}; there are {' and '.join(SPEAKERS)}")
     if speaker == "grammar" and model is not None:
         raise InputError("the grammar speaker takes no model")
     if not 1 <= candidates <= MOST_CANDIDATES:
         raise InputError(f"the number of candidates should be from 1 to {MOST_CANDIDATES}, not {candidates}")
-    profile, grounder = find_audience(audience), LabelsFirst(cache)
+    profile = find_audience(audience)
     routes = [tasks[numbers[0]] for numbers in by_route(tasks, scenes)]
     if speaker == "grammar":
-        written = _from_grammar(routes, scenes, candidates, seed, grounder, progress)
+        (grounder := Grounder(cache)).prepare(routes, scenes, progress)
+        written = _from_grammar(routes, scenes, candidates, seed, grounder, profile)
     else:
-        written = _from_model(routes, scenes, candidates, seed, grounder, progress, model)
+        written = _from_model(routes, scenes, candidates, seed, LabelsFirst(cache), progress, model)
     spoken = []
     for done, (route, texts) in enumerate(zip(routes, written, strict=True), 1):
         spoken += [
@@ -61,12 +62,11 @@ def speak(
 
 
 def _from_grammar(
-    routes: list[Task], scenes: Mapping[str, Scene], count: int, seed: int, grounder: Grounder, progress: Progress
+    routes: list[Task], scenes: Mapping[str, Scene], count: int, seed: int, grounder: Grounder, audience: Audience
 ) -> Iterator[list[str]]:
-    speaker_in = remembered(lambda scan: GrammarSpeaker(scenes[scan], grounder, progress))
-    for route in routes:
-        steps = check_route(route, scenes)
-        yield speaker_in(route.scan).candidates(steps, route.heading, count, derived(seed, route.scan, route.path))
+    for task in routes:
+        route = Route(scenes[task.scan], check_route(task, scenes), task.heading)
+        yield grammar.candidates(route, grounder, audience, count, derived(seed, task.scan, task.path))
 
 
 def _from_model(

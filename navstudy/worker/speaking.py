@@ -50,33 +50,34 @@ def _speaker(order: generation.Order) -> Speaker:
     if order.speaker not in generation.OUR_SPEAKERS:
         return load_model("speaker", order.speaker, order.speaker_prompt, order.seed)
     model = settings.SPEAKER_MODEL if order.speaker == "trained" else None
-    return OurSpeaker(Options(model, EMBEDDINGS, order.seed), order.speaker)
+    return OurSpeaker(Options(model, EMBEDDINGS, order.seed, order.audience or None), order.speaker)
 
 
 def _listen(order: generation.Order, tasks: list[CoreTask], scenes: Scenes, job: Job) -> list[Any]:
-    """Each task's mean nDTW, or a Failure. Our listeners are an ensemble, of which every member takes ten walks."""
+    """For each task, a Scored or a Failure. Our listeners are an ensemble, of which every member takes ten walks."""
     row, audience = catalogue.chosen_row(order.listener), order.audience or None
     if order.listener and not (row and row.kind == row.Kind.LISTENER):
         listener = load_model("listener", order.listener, order.listener_prompt, order.seed, audience)
-        return running.mean_ndtw(listener, tasks, scenes, reporter(job))
+        found = running.mean_ndtw(listener, tasks, scenes, reporter(job))
+        return [score if isinstance(score, Failure) else generation.Scored(score, score) for score in found]
     require_models("Simulating listeners")
-    from speaker.api import rerank
+    from speaker.api import Weights, rerank
 
     model = checkpoint_folder(row) if row else settings.LISTENERS_MODEL
-    return [
-        each.score for each in rerank(tasks, scenes, model=model, audience=audience, seed=order.seed, **_common(job))
-    ]
+    settled = {"model": model, "audience": audience, "weights": Weights(detector_model=settings.DETECTOR_MODEL)}
+    ranked = rerank(tasks, scenes, seed=order.seed, **settled | _common(job))
+    return [generation.Scored(each.score, -each.rank) for each in ranked]
 
 
 def predict(job: Job) -> str:
     """The listeners' mean nDTW on each instruction that people followed in the study."""
     assert job.study
     require_models("Simulating listeners")
-    from speaker.api import rerank
+    from speaker.api import listen
 
     _, tasks = rows_and_tasks(job.study)
-    ranked = rerank(tasks, StoredScenes(with_panoramas=True), model=settings.LISTENERS_MODEL, **_common(job))
-    jobs.report(job, result={result.instr_id: result.score for result in ranked})
+    scores = listen(tasks, StoredScenes(with_panoramas=True), model=settings.LISTENERS_MODEL, **_common(job))
+    jobs.report(job, result=dict(zip((task.instr_id for task in tasks), scores.tolist(), strict=True)))
     return ""
 
 

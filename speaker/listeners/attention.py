@@ -46,6 +46,7 @@ class AttentionListeners(Listeners):
         intent = self.intent(torch.cat([hidden, attention @ words], -1)).relu()
         wanted, trust = self.wanted(intent).split([self.config.width, 2], -1)
         named = view.named if view.recalled is None else view.named + view.recalled
+        named = named if view.around is None else named + view.around[..., 0, :]
         seen = 4 * (named * attention[..., None, :]).sum(-1)
         scores = (options * wanted[..., None, :]).sum(-1) + seen * trust[..., :1]
         scores = scores + pad(seen[..., :1] * trust[..., 1:], (0, seen.shape[-1] - 1))

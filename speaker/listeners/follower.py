@@ -48,6 +48,8 @@ class Follower:
         used = {task.scan: scenes[task.scan] for task in tasks}
         self.world = World(used, listeners.config.landmarks, grounder, progress)
         self.outlook = Outlook.of(self.world.presence, self.world.is_room, listeners.basis)
+        if listeners.config.vistas:
+            self.outlook = self.outlook._replace(vistas=self.world.vistas())
         if listeners.config.mentions:
             self.outlook = self.outlook._replace(recalled=self.world.recall([listeners.mentions]))
 

@@ -15,6 +15,7 @@ from speaker.listeners.text import Texts, action_units
 from speaker.listeners.walkers import View, chosen
 
 MATCHES = 6  # for what is seen, and as many for what is recalled
+FAR_MATCHES = 5
 NEVER = -40.0  # a log-probability; finite, so that gradients stay so
 
 
@@ -23,7 +24,7 @@ class PointerListeners(Listeners):
 
     def __init__(self, config: ListenerConfig) -> None:
         super().__init__(config)
-        self.matches = MATCHES * (1 + config.mentions)
+        self.matches = MATCHES * (1 + config.mentions) + FAR_MATCHES * config.vistas
         self.mix = Linear(self.generators, 2 * config.width, config.width, 1.4)
         # Each action weighs an option three times: to take it, to be finished by it, and to be passed over after it.
         self.heads = Linear(self.generators, config.width, 3 * (config.width + self.matches), 0.2)
@@ -48,6 +49,15 @@ class PointerListeners(Listeners):
         options = self.option(view.features).relu()  # (..., options, width)
         joint = (options.flatten(2, 3) @ take).unflatten(2, options.shape[2:4])  # (..., options, units)
         matches = _matches(view.named) + ([] if view.recalled is None else _matches(view.recalled))
+        if view.around is not None:
+            ahead, left, right = view.around.unbind(-2)
+            matches += [
+                ahead,
+                left,
+                right,
+                pad(ahead[..., 1:], (0, 1)),
+                pad(ahead[..., 2:], (0, 2))[..., : ahead.shape[-1]],
+            ]
         for match, weight in zip(matches, take_match, strict=True):
             joint = torch.addcmul(joint, match, weight)
         joint = joint + state[..., None, :]

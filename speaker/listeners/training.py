@@ -1,5 +1,6 @@
 """Teaches listeners to take the steps of each instruction's route."""
 
+import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -34,6 +35,7 @@ from speaker.vocabulary import END, UNKNOWN, Vocabulary
 
 SCHEDULE = Schedule(steps=3_200, learning_rate=8e-3, weight_decay=0.25)
 UNFINISHED = "unfinished-listeners.safetensors"
+DETOURS = 0.1  # the share of walks that take a wrong step, so that listeners learn to turn back
 SHARE = 0.9  # of the instructions, for each member
 MOST_MEMBERS = 50
 FOLDS = 8  # of routes; each is learnt with the mentions of the others
@@ -74,7 +76,9 @@ def train_listeners(
         units.append(ARCHITECTURES[architecture].units(task.instruction))
         progress("Reading instructions", done, len(tasks))
     vocabulary = Vocabulary.of(token for text in units for unit in text for token in unit.tokens)
-    config = ListenerConfig(architecture, vocabulary.tokens, LANDMARKS, members, seed, mentions)
+    config = ListenerConfig(
+        architecture, vocabulary.tokens, LANDMARKS, members, seed, mentions, vistas=True, paraphrase=True
+    )
     with seeded(seed):
         listeners = ARCHITECTURES[architecture](config)
         listeners.basis.copy_(_principal_components(world.presence, config.components))
@@ -97,11 +101,23 @@ def _principal_components(presence: Tensor, count: int) -> Tensor:
     return torch.linalg.eigh(presence.T @ presence).eigenvectors[:, -count:] * (presence.amax(0) > 0)[:, None]
 
 
+def _with_a_detour(world: World, task: Task) -> Tensor:
+    """The route, with one step off it and one back. The wrong step is taken but not learnt."""
+    scene, rng = world.scenes[task.scan], random.Random(derived(task.instr_id))
+    steps = scene.walk(task.path)
+    at = rng.randrange(len(steps) - 1)
+    wrong = [step for step in scene.links[steps[at]] if step not in steps]
+    walked = [*steps[: at + 1], rng.choice(wrong), *steps[at:]] if wrong else steps
+    return torch.tensor([(choice, not wrong or n != at) for n, choice in enumerate(world.choices(task, walked))])
+
+
 class _Corpus:
     def __init__(self, listeners: Listeners, world: World, tasks: Sequence[Task], units: list[list[Unit]]) -> None:
         self.listeners, self.world = listeners, world
         self.encoded = [encode(text, listeners.vocabulary, listeners.columns) for text in units]
-        self.choices = [torch.tensor(world.choices(task)) for task in tasks]
+        # Each step is an option, and whether it is one to learn.
+        self.choices = [torch.tensor([(choice, 1) for choice in world.choices(task)]) for task in tasks]
+        self.detours = [_with_a_detour(world, task) for task in tasks]
         self.starts = torch.tensor([world.start(task) for task in tasks])
         self.headings = torch.tensor([task.heading for task in tasks], dtype=torch.float32)
         self.shares = shares(len(tasks), listeners.config.members, listeners.config.seed)
@@ -110,6 +126,10 @@ class _Corpus:
             Outlook.of(presence, world.is_room, listeners.basis)
             for presence in (world.presence, world.presence * ~world.is_room)
         ]
+        if listeners.config.vistas:
+            sights, shapes = world.vistas()
+            shown = zip(self.outlooks, (sights, sights * ~world.is_room), strict=True)
+            self.outlooks = [outlook._replace(vistas=(own, shapes)) for outlook, own in shown]
         self.folds = torch.zeros(len(tasks), dtype=torch.long)
         self.sizes = [(len(choices), len(text)) for choices, text in zip(self.choices, units, strict=True)]
 
@@ -141,10 +161,11 @@ class _Corpus:
         walkers = Walkers(self.world, outlook, starts, headings, 1.0 - 2 * flipped.view(1, -1, 1))
         memory, state = listeners.read(texts._replace(tokens=tokens))
         total = torch.zeros(())
-        for choices in pad_sequence([self.choices[number] for number in batch]):
+        walks = [self.detours[n] if torch.rand(()) < DETOURS else self.choices[n] for n in batch]
+        for choices, counts in zip(*pad_sequence(walks).unbind(-1), strict=True):
             choice = choices.view(1, -1, 1)
             scores, considered = listeners.consider(memory, state, walkers.look(texts.landmarks))
-            total = total - scores[:, torch.arange(len(batch)), 0, choices] * ~walkers.stopped[..., 0]
+            total = total - scores[:, torch.arange(len(batch)), 0, choices] * counts
             walkers.move(choice)
             if choices.any():
                 state = listeners.advance(memory, considered, choice)

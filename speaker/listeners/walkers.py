@@ -1,4 +1,4 @@
-"""Walks in progress, and all that a listener is shown: the viewpoint, its neighbours and the way that it has come.
+"""Walks in progress, and all that a listener is shown: what is in sight, and the way that it has come.
 
 Shapes begin (members, instructions, walks), written `...`. Members is 1 when all of them take the same walk.
 """
@@ -23,6 +23,7 @@ class Outlook(NamedTuple):
     rooms: Tensor  # (viewpoints, rooms), of unit length or zero
     objects: Tensor  # (viewpoints, objects), likewise
     recalled: Tensor | None = None  # from World.recall
+    vistas: tuple[Tensor, Tensor] | None = None  # from World.vistas
     memory: Tensor | int = 0  # (instructions, 1): which of those each instruction is followed with
 
     @classmethod
@@ -35,6 +36,7 @@ class View(NamedTuple):
     features: Tensor  # (..., options, GEOMETRY_SIZE + 2 * components); option 0 is to stop
     named: Tensor  # (..., options, units): how plainly the landmark that each unit of the text names is at the option
     recalled: Tensor | None  # likewise: how often training instructions named it on taking the option
+    around: Tensor | None  # (..., options, sectors, units): how plainly it shows ahead, left and right on that way
     barred: Tensor  # (..., options): very negative for padding, else 0
 
 
@@ -108,7 +110,19 @@ class Walkers:
             _, viewpoints, widest, columns = outlook.recalled.shape
             ways = ((outlook.memory * viewpoints + at) * widest)[..., None] + slots
             recalled = outlook.recalled.take(ways[..., None] * columns + landmarks[:, None, None, :]).float()
-        return View(torch.cat(features, -1), named, recalled, ~real * -1e4)
+        around = None
+        if outlook.vistas is not None:
+            around, shape = self._vista(*outlook.vistas, slots, landmarks)
+            features.append(shape)
+        return View(torch.cat(features, -1), named, recalled, around, ~real * -1e4)
+
+    def _vista(self, sights: Tensor, shapes: Tensor, slots: Tensor, landmarks: Tensor) -> tuple[Tensor, Tensor]:
+        _, widest, sectors, columns = sights.shape
+        ways, is_mirrored = (self.at * widest)[..., None] + slots, (self.hand < 0)[..., None, None]
+        sector = torch.where(is_mirrored, torch.tensor([0, 2, 1]), torch.arange(sectors))
+        around = sights.take((ways[..., None] * sectors + sector)[..., None] * columns + landmarks[:, None, None, None])
+        shape = shapes.flatten(0, 1)[ways]
+        return around.float(), torch.where(is_mirrored, shape[..., [0, 1, 2, 3, 5, 4]], shape)
 
     def move(self, choice: Tensor) -> None:
         """Take one of the options last looked at. A walker that has stopped stays where it is."""

@@ -13,6 +13,7 @@ from navmodels.grounding.grounder import Grounder
 from navmodels.grounding.mentions import Mentions, way_keys
 from navmodels.language.landmarks import ROOMS
 from navmodels.progress import Progress, silent
+from speaker.listeners.vistas import SECTORS, SHAPE_SIZE, look_along
 from speaker.sights import in_columns, survey
 
 
@@ -41,10 +42,21 @@ class World:
         self.counts = torch.tensor([len(row) for row in rows])
         self.options = torch.tensor([row + row[:1] * (widest - len(row)) for row in rows])
 
-        seen = np.concatenate([survey(scene, grounder, progress)[:, 0].copy() for scene in scenes.values()])
+        self._sights = [in_columns(survey(scene, grounder, progress), (*landmarks, "")) for scene in scenes.values()]
         # (viewpoints, landmarks + 1); the last column is for words that name no landmark
-        self.presence = torch.from_numpy(in_columns(seen, (*landmarks, "")))
+        self.presence = torch.from_numpy(np.concatenate([sights[:, 0] for sights in self._sights]))
         self.is_room = torch.tensor([name in ROOMS for name in (*landmarks, "")])
+
+    def vistas(self) -> tuple[Tensor, Tensor]:
+        """What `look_along` gives for each viewpoint and option, with zeros for stopping."""
+        landmarks = np.zeros((*self.options.shape, len(SECTORS), self.presence.shape[1]), np.float16)
+        shapes = np.zeros((*self.options.shape, SHAPE_SIZE), np.float32)
+        for (scan, scene), sights in zip(self.scenes.items(), self._sights, strict=True):
+            for here, near in enumerate(scene.links):
+                ways = self.first[scan] + here, slice(1, 1 + len(near))
+                if near:
+                    landmarks[ways], shapes[ways] = look_along(scene, here, sights)
+        return torch.from_numpy(landmarks), torch.from_numpy(shapes)
 
     def recall(self, memories: Sequence[Mentions]) -> Tensor:
         """(memories, viewpoints, options, landmarks + 1): how often each landmark was named on taking each option."""
@@ -65,8 +77,8 @@ class World:
     def start(self, task: Task) -> int:
         return self.first[task.scan] + self.scenes[task.scan].index[task.path[0]]
 
-    def choices(self, task: Task) -> list[int]:
-        """The options that walk the task's route, and then stop."""
+    def choices(self, task: Task, steps: Sequence[int] | None = None) -> list[int]:
+        """The options that walk the task's route, or other `steps` of its scene, and then stop."""
         scene = self.scenes[task.scan]
-        steps = scene.walk(task.path)
+        steps = steps or scene.walk(task.path)
         return [1 + scene.links[here].index(there) for here, there in pairwise(steps)] + [0]

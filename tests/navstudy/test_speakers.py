@@ -74,7 +74,7 @@ def test_generated_sets_hold_the_first_the_best_and_every_candidate_and_people_f
     job = Job.objects.create(
         kind=Job.Kind.GENERATE, status=Job.Status.DONE, owner=make_researcher(), arguments=vars(order)
     )
-    generation.store(job, tasks, [0.2, 0.6, 0.5, 0.5, 0.9, 0.1], speakers=4)
+    generation.store(job, tasks, [generation.Scored(n, n) for n in (0.2, 0.6, 0.5, 0.5, 0.9, 0.1)], speakers=4)
     sets = {
         kind: [t.instr_id for t in TaskSet.objects.get(name=f"{order.name} {kind}").tasks.all()]
         for kind in generation.KINDS

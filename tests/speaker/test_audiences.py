@@ -52,6 +52,16 @@ def test_a_speaker_can_write_in_an_audience_s_words(fork, westward):
     assert "sitting room" in british and "living room" not in british
 
 
+def test_an_audience_changes_what_is_written(fork, westward):
+    usual, few, confused = (
+        [task.instruction for task in speak(westward(""), fork, audience=audience)]
+        for audience in (None, "few-landmarks", "left-right")
+    )
+    assert all("left" in text and "living room" in text for text in usual)
+    assert all(GIBBERISH not in find_audience("few-landmarks").hear(text) and "left" in text for text in few)
+    assert all("left" not in text and "towards the living room" in text for text in confused)
+
+
 def test_a_profile_is_read_from_a_file_as_windows_saves_it(tmp_path):
     (path := tmp_path / "children.toml").write_bytes(
         b'\xef\xbb\xbfunknown = ["Foyer"]\r\n[says]\r\ntoilet = "potty"\r\n'
@@ -62,7 +72,7 @@ def test_a_profile_is_read_from_a_file_as_windows_saves_it(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (None, r"neither a built-in audience \(british, plain\)"),
+        (None, r"neither a built-in audience \(british, few-landmarks, left-right, plain\)"),
         ("unknown = [", "is not TOML"),
         ('unknown = "foyer"', "should be a list"),
         ('unkown = ["foyer"]', "has the key unkown"),

@@ -2,7 +2,6 @@ import math
 import random
 from dataclasses import replace
 
-import numpy as np
 import pytest
 import torch
 from hypothesis import given, settings
@@ -43,6 +42,7 @@ def test_the_default_listeners_far_outdo_chance_in_a_house_that_they_have_not_me
     rng = random.Random(0)
     chance = score_walks(scenes, tasks, [random_walk(scenes[task.scan], task, rng) for task in tasks])[:, 0].mean()
     assert told > 2 * chance > 0
+    assert told >= 0.55
 
 
 def test_walks_are_the_same_when_all_of_the_route_but_its_start_is_withheld(unmet_house):
@@ -51,19 +51,24 @@ def test_walks_are_the_same_when_all_of_the_route_but_its_start_is_withheld(unme
     assert follow(starts, scenes, walks=3) == follow(tasks[:8], scenes, walks=3)
 
 
-def test_a_listener_is_shown_nothing_beyond_the_neighbouring_viewpoints(listeners, fork, westward):
+def test_a_listener_sees_along_a_corridor_and_not_round_a_corner(listeners, fork, westward):
     def first_view(changed):
         scene = fork["fork"]
-        moved = scene.positions + np.array([[3.0 * (name == changed), 0, 0] for name in scene.viewpoints])
-        scene = replace(scene, positions=moved, labels={**scene.labels, changed: Labels("gym", ("piano",))})
+        scene = replace(scene, labels={**scene.labels, changed: Labels("gym", ("piano",))})
         follower = Follower(listeners, westward(""), {"fork": scene}, LabelsFirst())
         walkers = Walkers(follower.world, follower.outlook, torch.tensor([[[0]]]), torch.zeros(1, 1, 1))
         return torch.cat(
             [part.flatten() for part in walkers.look(listeners.texts([LEFT]).landmarks) if part is not None]
         )
 
-    assert torch.equal(first_view("junction"), first_view("island"))
-    assert not torch.equal(first_view("middle"), first_view("island"))
+    assert torch.equal(first_view("east"), first_view("island"))
+    assert not torch.equal(first_view("junction"), first_view("island"))
+
+
+def test_a_word_that_listeners_were_not_taught_is_heard_as_one_that_means_the_same(listeners):
+    taught, new, nonsense = (listeners.texts([f"Stop by the {name}."]) for name in ("piano", "pianoforte", "zibzab"))
+    assert torch.equal(new.landmarks, taught.landmarks)
+    assert not torch.equal(nonsense.landmarks, taught.landmarks)
 
 
 def test_a_mirrored_walker_sees_what_a_walker_in_the_mirrored_scene_sees(listeners, unmet_house):

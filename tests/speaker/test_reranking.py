@@ -21,6 +21,18 @@ def test_the_true_instruction_is_chosen_over_its_mirror_an_empty_one_and_unknown
     assert results[1].score == 0 < results[2].score < results[3].score <= 1
 
 
+def test_a_refuted_candidate_loses_even_to_a_vague_one_and_words_without_a_claim_come_last(fork, westward):
+    false = TRUE.replace("Go straight", "Go up the stairs")
+    results = rerank(westward("The, the and of.", false, "Go straight."), fork, weights=Weights(detector=1))
+    assert [(result.rank, result.refuted) for result in results] == [(3, False), (2, True), (1, False)]
+    assert results[0].score == 0 and results[1].score > results[2].score
+
+
+def test_of_two_equally_clear_candidates_the_shorter_is_chosen(fork, westward):
+    longer, shorter = rerank(westward(TRUE + " ..." * 20, TRUE + " ..."), fork)
+    assert longer.score == pytest.approx(shorter.score, abs=0.01) and shorter.chosen
+
+
 def test_the_score_is_the_mean_ndtw_of_ten_walks_by_each_of_ten_listeners(fork, westward):
     (task,) = westward("Go down the hallway and into the room.")
     walks = follow([task], fork, walks=100, seed=3)[0]

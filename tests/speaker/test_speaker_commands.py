@@ -29,7 +29,7 @@ def test_the_commands_lead_from_a_scene_to_trained_models_and_scored_trajectorie
     printed("train_listeners", tasks, *scenes, "--out", model, "--epochs", 1, "--members", 2)
     spoken = printed("speak", tasks, *scenes, "--model", model, "--candidates", 3, into=candidates)
     ranked = printed("rerank", candidates, *scenes, "--model", model, "--audience", "plain")
-    assert [set(result) for result in ranked] == [{"instr_id", "path_id", "score", "chosen"}] * 12
+    assert [set(result) for result in ranked] == [{"instr_id", "path_id", "score", "chosen", "refuted", "rank"}] * 12
     chosen = printed("rerank", candidates, *scenes, "--model", model, "--audience", "plain", "--chosen")
     assert chosen == [task for task, result in zip(spoken, ranked, strict=True) if result["chosen"]]
     printed("follow", candidates, *scenes, "--model", model, into=walks)

@@ -7,17 +7,17 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.truth import false_claims
 from navcore.errors import InputError
 from navcore.metrics import score_walks
-from navcore.scenes import Labels
-from navmodels.grounding.grounder import Grounder
+from navcore.scenes import Labels, Sighting
 from navmodels.grounding.labels import labelled_sight
 from navmodels.language.landmarks import LANDMARKS, VAGUE
 from navmodels.language.phrases import find_phrases
 from speaker.api import SPEAKERS, follow, sample_routes, speak
 from speaker.sights import LabelsFirst, in_columns
 from speaker.speakers.decoding import nucleus
-from speaker.speakers.grammar import GrammarSpeaker
+from tools.training.corpus import read_objects
 
 
 @given(st.integers(1, 30), st.integers(0, 10_000))
@@ -45,17 +45,18 @@ def test_each_speaker_writes_varied_sentences_that_listeners_can_follow(unmet_ho
     assert [task.path_id for task in spoken] == [route.path_id for route in routes for _ in range(5)]
     assert len({task.instr_id for task in spoken}) == 40
     assert len({task.instruction for task in spoken}) > 35
-    assert all(re.fullmatch(r"([A-Z][A-Za-z ,]+\. ?)+", task.instruction) for task in spoken)
+    assert all(re.fullmatch(r"([A-Z][A-Za-z0-9 ,]+\. ?)+", task.instruction) for task in spoken)
     misplaced = [replace(task, instruction=spoken[number - 5].instruction) for number, task in enumerate(spoken)]
     told, misled = (
         score_walks(scenes, tasks, [own[0] for own in follow(tasks, scenes, walks=None)])[:, 0].mean()
         for tasks in (spoken, misplaced)
     )
     assert told > misled + 0.25
+    assert told >= {"grammar": 0.65, "trained": 0.5}[speaker]
 
 
 def test_the_seed_changes_the_samples_and_not_the_greedy_candidate(fork, westward):
-    first, again, other = (speak(westward("one", "two"), fork, seed=seed) for seed in (0, 0, 1))
+    first, again, other = (speak(westward("one", "two"), fork, speaker="trained", seed=seed) for seed in (0, 0, 1))
     assert len(first) == 11
     assert first == again != other
     assert first[0] == other[0]
@@ -70,19 +71,22 @@ def test_a_scene_with_no_labels_or_panoramas_is_described_by_its_turns(fork, wes
     assert {phrase.meaning for phrase in find_phrases(text) if phrase.kind != "direction"} <= {*VAGUE, "door"}
 
 
-def test_the_grammar_names_an_object_s_side_only_when_a_panorama_shows_it(fork):
-    class PianoToTheNorth(Grounder):
-        def sight(self, scene, viewpoint, others=()):
-            sight = labelled_sight(scene.labels[viewpoint])
-            sight.presence[1] = sight.presence[0] * (np.array(LANDMARKS) == "piano") + 0.01
-            return sight
-
-    def sides(grounder):
-        texts = GrammarSpeaker(fork["fork"], grounder).candidates([0, 1, 2, 3, 4], 0.0, 150, 0)
+def test_the_grammar_names_an_object_s_side_only_when_a_bearing_shows_it(fork, westward):
+    def sides(scenes):
+        texts = [task.instruction for task in speak(westward(""), scenes, candidates=50)]
         return set(re.findall(r"piano on (?:your|the) (\w+)", " ".join(texts)))
 
-    assert sides(PianoToTheNorth()) == {"right"}
-    assert sides(LabelsFirst()) == set()
+    to_the_north = Labels("living room", ("piano",), (Sighting("piano", 0.0, 0.0),))
+    assert sides({"fork": replace(fork["fork"], labels={**fork["fork"].labels, "far west": to_the_north})}) == {"right"}
+    assert sides(fork) == set()
+
+
+def test_the_default_speaker_says_nothing_false_of_a_house_that_it_has_not_met(unmet_house):
+    folder, scenes, _ = unmet_house
+    spoken, objects = speak(sample_routes(scenes["house11"], 30, 0), scenes, candidates=2), read_objects(folder)
+    assert np.mean([any(false_claims(task, scenes["house11"], objects)) for task in spoken]) <= 0.05
+    lie = replace(spoken[0], instruction="Walk past the fountain.")
+    assert list(false_claims(lie, scenes["house11"], objects)) == ["move:past fountain"]
 
 
 def test_labels_are_preferred_so_that_no_panorama_is_opened(fork):

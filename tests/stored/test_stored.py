@@ -29,7 +29,7 @@ pytestmark = pytest.mark.parametrize(
 @pytest.fixture
 def home(release, tmp_path):
     with tarfile.open(release / "home.tar.xz") as archive:
-        archive.extractall(tmp_path / "home", filter="data")
+        archive.extractall(tmp_path / "home")
     return tmp_path / "home"
 
 

@@ -20,7 +20,7 @@ class Command(SpeakerCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
-        parser.add_argument("--speaker", choices=("trained", "grammar"), default="trained")
+        parser.add_argument("--speaker", choices=("trained", "grammar"), help="the grammar, unless --model is given")
         parser.add_argument("--candidates", type=int, metavar="N", help="for each route (default 11 from ours, else 1)")
         parser.add_argument("--routes", type=int, metavar="N", help="sample this many in each scene, in place of TASKS")
 
@@ -38,7 +38,7 @@ class Command(SpeakerCommand):
                 task for scene in scenes.values() for task in sample_routes(scene, options["routes"], options["seed"])
             ]
 
-        if options["speaker"] != "trained" and not choosing.is_ours(options):
+        if options["speaker"] and not choosing.is_ours(options):
             raise InputError("--speaker chooses between our own two")
         ours = partial(OurSpeaker, kind=options["speaker"])
         speaker = choosing.chosen_model(options, "speaker", ours, scenes, self.say)

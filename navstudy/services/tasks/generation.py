@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from typing import NamedTuple
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -16,8 +17,13 @@ from navstudy.services.tasks.access import usable_task_sets
 from navstudy.services.tasks.annotation import start_annotation
 from navstudy.services.tasks.task_sets import core_tasks, import_tasks
 
-OUR_SPEAKERS = {"trained": "The trained speaker", "grammar": "The grammar"}
+OUR_SPEAKERS = {"grammar": "The grammar, which says only what it is sure of", "trained": "The trained speaker"}
 KINDS = ("base", "pragmatic", "candidates")
+
+
+class Scored(NamedTuple):
+    ndtw: float  # the listeners' mean
+    merit: float  # of a route's candidates, the one with the most is chosen
 
 
 @dataclass(frozen=True)
@@ -27,7 +33,7 @@ class Order:
     seed: int
     scene: str = ""  # to sample routes in, unless a task set gives them
     human: str = ""  # a task set of human-written instructions
-    speaker: str = "trained"
+    speaker: str = "grammar"
     candidates: str = ""  # a task set from an outside speaker, in place of ours
     audience: str = ""
     annotate: bool = False
@@ -101,19 +107,21 @@ def with_human(candidates: Sequence[core.Task], human: Sequence[core.Task]) -> l
 
 
 @transaction.atomic
-def store(job: Job, tasks: Sequence[core.Task], scores: Sequence[float], speakers: int) -> None:
+def store(job: Job, tasks: Sequence[core.Task], scores: Sequence[Scored], speakers: int) -> None:
     """The first `speakers` tasks are candidates, the greedy one first for each route. A tie goes to the earlier."""
     order, by_route = Order(**job.arguments), defaultdict(list)
     for number, task in enumerate(tasks[:speakers]):
         by_route[task.scan, task.path].append(number)
     chosen = {
         "base": [numbers[0] for numbers in by_route.values()],
-        "pragmatic": [max(numbers, key=lambda number: scores[number]) for numbers in by_route.values()],
+        "pragmatic": [max(numbers, key=lambda number: scores[number].merit) for numbers in by_route.values()],
         "candidates": list(range(len(tasks))),
     }
     scored = [
         replace(
-            task, listener_score=float(score), origin=Task.Origin.SPEAKER if number < speakers else Task.Origin.HUMAN
+            task,
+            listener_score=float(score.ndtw),
+            origin=Task.Origin.SPEAKER if number < speakers else Task.Origin.HUMAN,
         )
         for number, (task, score) in enumerate(zip(tasks, scores, strict=True))
     ]

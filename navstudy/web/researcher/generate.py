@@ -29,7 +29,13 @@ class OrderForm(forms.Form):
     listener = forms.ChoiceField(required=False, label="Ranked by")
     audience = forms.ChoiceField(
         required=False,
-        choices=[("", "Everyone"), ("plain", "Readers of plain English"), ("british", "Readers of British English")],
+        choices=[
+            ("", "Everyone"),
+            ("plain", "Readers of plain English"),
+            ("british", "Readers of British English"),
+            ("few-landmarks", "People who know few things by name"),
+            ("left-right", "People who confuse left and right"),
+        ],
         help_text="What our listeners know.",
     )
     seed = forms.IntegerField(min_value=0, max_value=2**31, initial=0)
