@@ -73,9 +73,14 @@ class LanguageModel:
         if self.dtype == torch.float32 or torch.is_grad_enabled():
             yield
             return
-        weight, bias = head.weight.float(), None if head.bias is None else head.bias.float()
-        with head.register_forward_hook(lambda _, given, __: functional.linear(given[0].float(), weight, bias)):
+        with head.register_forward_hook(lambda _, given, __: functional.linear(given[0].float(), *self._head)):
             yield
+
+    @cached_property
+    def _head(self) -> tuple[torch.Tensor, torch.Tensor | None]:
+        """The last layer's weight and bias in float32. No adapter that is being trained changes them."""
+        head = self.network.get_output_embeddings()
+        return head.weight.float(), None if head.bias is None else head.bias.float()
 
 
 def _device(name: str) -> torch.device:

@@ -49,9 +49,9 @@ class Prompts:
         """For M(e | q, a)."""
         return self._continuation(self._answered(text, label), f" {explanation}")
 
-    def why(self, text: str, label: str) -> tuple[int, ...]:
-        """The prompt from which an explanation is sampled."""
-        return self._encode(self._answered(text, label))
+    def why(self, text: str, label: str, opening: str = "") -> tuple[int, ...]:
+        """The prompt from which an explanation is sampled, with the explanation's first words."""
+        return self._encode(f"{self._answered(text, label)} {opening}".rstrip())
 
     def _answered(self, text: str, label: str) -> str:
         return f"{self._asked(text)} {label}.\nWhat the text mentions that shows this:"

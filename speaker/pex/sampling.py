@@ -1,6 +1,5 @@
 """Samples one-sentence explanations. Each prompt is read once, however many samples it has."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -8,12 +7,12 @@ import torch
 from torch import Tensor
 
 from speaker.pex.model import LanguageModel
+from speaker.pex.sentences import ends_sentence
 from speaker.pex.tree import Tree
 
 TOP_K = 50
 SHORTEST = 6  # tokens before which a sample cannot end
 _CACHE_NAMES = ("cache", "past_key_values")  # in newer and older releases of transformers
-_SENTENCE_END = re.compile(r"[^\d\s][.!?。][\"'”’)]*\s*$|\n\s*$")
 
 
 @dataclass
@@ -85,4 +84,4 @@ class _Writer:
     def _is_finished(self, draft: _Draft) -> bool:
         if len(draft.tokens) >= self.limit or draft.tokens[-1] in self.ends:
             return True
-        return len(draft.tokens) > SHORTEST and bool(_SENTENCE_END.search(self.text(draft)))
+        return len(draft.tokens) > SHORTEST and ends_sentence(self.text(draft))

@@ -24,6 +24,7 @@ class Schedule:
     batch: int
     rate: float
     seed: int
+    shuffle: bool = True
 
 
 @contextmanager
@@ -55,9 +56,9 @@ def fine_tune(
 ) -> None:
     """Trains the adapter. An interrupted run goes on from `checkpoint`."""
     order = random.Random(schedule.seed)
-    shuffled = [order.sample(items, len(items)) for _ in range(schedule.epochs)]
+    passes = [order.sample(items, len(items)) if schedule.shuffle else list(items) for _ in range(schedule.epochs)]
     epochs = [
-        [each[first : first + schedule.batch] for first in range(0, len(items), schedule.batch)] for each in shuffled
+        [each[first : first + schedule.batch] for first in range(0, len(items), schedule.batch)] for each in passes
     ]
     settings, resume = Optimiser(schedule.rate, warm_up=0.1), Resume(checkpoint) if checkpoint else None
     fit(model.network, epochs, losses, settings, seed=schedule.seed, on_step=on_step, resume=resume)

@@ -53,7 +53,7 @@ class Command(base.Command):
 
     def do_steps(self, options: dict[str, Any]) -> None:
         from speaker.pex.run.folder import Run
-        from speaker.pex.run.report import write_report
+        from speaker.pex.run.report import outcome, write_report
         from speaker.pex.run.steps import do
 
         changes = {setting.name: options[setting.name] for setting in fields(Settings)}
@@ -69,7 +69,10 @@ class Command(base.Command):
             )
             for step in STEPS if options["action"] == "run" else [options["action"]]:
                 do(run, step)
-        self.say(f"The report is {write_report(run)}" if run.is_done("evaluate") else f"The files are in {run.folder}")
+        if run.is_done("evaluate"):
+            self.say("\n".join([*outcome(write_report(run)), f"The report is {run.folder / 'report.md'}"]))
+        else:
+            self.say(f"The files are in {run.folder}")
 
 
 def _score_arguments(parser: ArgumentParser) -> None:

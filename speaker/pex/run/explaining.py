@@ -10,31 +10,34 @@ from itertools import cycle, islice
 from speaker.pex import sampling
 from speaker.pex.masking import mask
 from speaker.pex.question import Case
+from speaker.pex.run.controls import score_controls
 from speaker.pex.run.folder import Row, Run
 from speaker.pex.scoring import Scorer
+from speaker.pex.sentences import is_whole, whole_clauses
 
-TEMPERATURES = (1.0, 1.2)
-DRAFTS = 48  # explanations written side by side
+HOTTER = 1.2
+DRAFTS = 72  # explanations written side by side
 MOST_PROMPTS = 12  # each draft's attention passes over all the prompts beside it
 
 
 def sample(run: Run) -> None:
     settings, teacher = run.settings, run.load("finetune")
     predicted = _predict(run, "sample", teacher, run.part("train", settings.sample_texts))
-    temperatures = list(islice(cycle(TEMPERATURES), settings.samples))
+    temperatures = list(islice(cycle([settings.temperature, HOTTER * settings.temperature]), settings.samples))
     written = explain(run, "sample/written.jsonl", teacher, predicted, temperatures)
     _score(run, "sample/scored.jsonl", teacher, written)
 
 
 def evaluate(run: Run) -> None:
     """Only one model is in memory at a time."""
-    temperatures = [1.0] * run.settings.held_out_samples
+    temperatures = [run.settings.temperature] * run.settings.held_out_samples
     predicted = _predict(run, "evaluate", run.load("finetune"), run.held_out)
     after = explain(run, "evaluate/optimised-written.jsonl", run.load("finetune", "train"), predicted, temperatures)
     teacher = run.load("finetune")
     before = explain(run, "evaluate/original-written.jsonl", teacher, predicted, temperatures)
     _score(run, "evaluate/original.jsonl", teacher, before)
     _score(run, "evaluate/optimised.jsonl", teacher, after)
+    score_controls(run, teacher, predicted)
 
 
 def _predict(run: Run, step: str, teacher: Scorer, texts: Sequence[Row]) -> list[Row]:
@@ -48,20 +51,41 @@ def _predict(run: Run, step: str, teacher: Scorer, texts: Sequence[Row]) -> list
     return run.fill(f"{step}/predictions.jsonl", "Predicting", texts, 32, work)
 
 
-def explain(run: Run, name: str, writer: Scorer, predicted: Sequence[Row], temperatures: Sequence[float]) -> list[Row]:
-    limit, prompts = run.settings.explanation_tokens, writer.prompts
+def explain(
+    run: Run,
+    name: str,
+    writer: Scorer,
+    predicted: Sequence[Row],
+    temperatures: Sequence[float],
+    limit: int | None = None,
+    spare: int | None = None,
+) -> list[Row]:
+    """An explanation of each prediction at each temperature, of at most `limit` tokens after its opening.
+
+    With `spare` samples, a clause that announces a label is cut off, and the spare ones replace those that still have a
+    label word or are not whole. No score has a say in this, and it is the same before and after DPO.
+    """
+    settings, prompts = run.settings, writer.prompts
+    limit, spare = limit or settings.explanation_tokens, settings.spare_samples if spare is None else spare
+    drawn = list(islice(cycle(temperatures), len(temperatures) + spare))
+
+    def is_plain(text: str) -> bool:
+        return not spare or mask(text, settings.masked_words) == text
+
+    def kept(drafts: list[str]) -> list[Row]:
+        texts = [whole_clauses(draft, is_plain) for draft in drafts]
+        if spare:
+            texts.sort(key=lambda text: (not is_plain(text), not is_whole(text)))
+        return [{"explanation": f"{settings.opening} {text}".strip()} for text in texts[: len(temperatures)]]
 
     def work(rows: Sequence[Row]) -> list[Row]:
         asked = [
-            prompts.why(prompts.fit(run.texts[row["id"]]["text"], reserve=limit)[0], row["prediction"]) for row in rows
+            prompts.why(run.fitted(prompts, row["id"], limit), row["prediction"], settings.opening) for row in rows
         ]
-        samples = sampling.sample(writer.model, asked, temperatures, limit, run.settings.seed + 7919 * rows[0]["id"])
-        return [
-            row | {"explanations": [{"explanation": text} for text in texts]}
-            for row, texts in zip(rows, samples, strict=True)
-        ]
+        samples = sampling.sample(writer.model, asked, drawn, limit, settings.seed + 7919 * rows[0]["id"])
+        return [row | {"explanations": kept(drafts)} for row, drafts in zip(rows, samples, strict=True)]
 
-    size = min(max(1, DRAFTS // len(temperatures)), MOST_PROMPTS)
+    size = min(max(1, DRAFTS // len(drawn)), MOST_PROMPTS)
     return run.fill(name, f"Writing {name}", predicted, size, work)
 
 

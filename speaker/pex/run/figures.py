@@ -33,6 +33,21 @@ def consistency(original: NDArray, optimised: NDArray) -> dict[str, Any]:
     return {"original": summary(original), "optimised": summary(optimised), "reduction": reduction}
 
 
+def worse(by_prediction: dict[str, dict[str, Any]]) -> list[str]:
+    """The labels whose explanations are inconsistent more often after DPO, given each one's `consistency`."""
+    return [
+        label
+        for label, own in by_prediction.items()
+        if own["optimised"]["inconsistent"]["mean"] > own["original"]["inconsistent"]["mean"]
+    ]
+
+
+def pull(scores: NDArray, first_label: NDArray) -> dict[str, Any]:
+    """The mean of an analysis's shift of the log odds: towards the first label, towards the prediction, and in size."""
+    means = {"shift": np.where(first_label, scores, -scores), "pex": scores, "size": np.abs(scores)}
+    return {name: estimate(values[draws(len(values))].mean(1)) for name, values in means.items()}
+
+
 def simulatability(teacher: Sequence[bool], students: dict[str, list[list[bool]]]) -> dict[str, Any]:
     """`students` has each kind's (seeds, texts) predictions. Seeds are resampled too, and alike for every kind."""
     texts, truth, scores = draws(len(teacher)), np.array(teacher), {}

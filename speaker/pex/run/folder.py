@@ -14,7 +14,8 @@ from navmodels.files import write_whole
 from navmodels.progress import Progress, silent
 from speaker.pex.files import read_labelled
 from speaker.pex.model import LanguageModel
-from speaker.pex.run.settings import STEPS, Settings, flag
+from speaker.pex.prompts import Prompts
+from speaker.pex.run.settings import STEPS, UNRECORDED, Settings, flag
 from speaker.pex.run.splits import split
 from speaker.pex.scoring import Scorer
 
@@ -91,6 +92,11 @@ class Run:
         model = LanguageModel.load(settings.model, self.device, settings.precision, adapters)
         return Scorer(model, settings.asked, settings.text_tokens)
 
+    def fitted(self, prompts: Prompts, number: int, limit: int | None = None) -> str:
+        """A text, cut so as to leave room for an explanation's opening and `limit` more tokens."""
+        opening = len(prompts.tokenizer.tokenize(self.settings.opening))
+        return prompts.fit(self.texts[number]["text"], reserve=opening + (limit or self.settings.explanation_tokens))[0]
+
     def read(self, name: str) -> list[Row]:
         if not (path := self.folder / name).exists():
             return []
@@ -125,7 +131,7 @@ def _stored_settings(folder: Path) -> Settings | None:
         return None
     with naming(path):
         try:
-            return Settings(**as_record(read_json(path)))
+            return Settings(**{**UNRECORDED, **as_record(read_json(path))})
         except TypeError:
             raise InputError("does not hold the settings of a PEX run") from None
 

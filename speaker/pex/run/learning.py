@@ -1,31 +1,121 @@
-"""The two steps that train an adapter: learning the task, and DPO."""
+"""The first step: the model learns the task, and learns to weigh an analysis as evidence.
 
-import math
+A model that has learnt the task alone has never met an analysis, and any at all pushes it towards one label.
+"""
+
+import random
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from heapq import nlargest, nsmallest
+from itertools import cycle
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
-from navcore.errors import InputError
 from speaker.pex.likelihood import Continuation, log_likelihoods
+from speaker.pex.masking import mask
 from speaker.pex.model import LanguageModel
+from speaker.pex.run.controls import TAUGHT
+from speaker.pex.run.explaining import explain
 from speaker.pex.run.folder import Row, Run
-from speaker.pex.training import Item, Schedule, adapted, dpo_loss, fine_tune
+from speaker.pex.scoring import Scorer
+from speaker.pex.training import Item, Schedule, adapted, fine_tune
 
 TASK_BATCH = 8  # texts
-DPO_BATCH = 4  # texts, each with all of its pairs
 PART_TOKENS = 1024  # a batch with more is differentiated in parts
-EXTREMES = 0.1  # the share of a text's explanations that count as its best, and as its worst
+ANALYSIS_TEMPERATURES = (0.7, 0.7, 0.7)
+ANALYSIS_TOKENS = 24
+TASK_ALONE = (
+    0.6  # the share of texts that come first, without analyses; taught both at once, a small model learns neither
+)
+NEUTRAL_EVERY = 3  # texts
+
+
+class Analysis(NamedTuple):
+    text: str
+    label: str | None  # the label that it is evidence for, if any
+
+
+class Example(NamedTuple):
+    text: str
+    label: str
+    analyses: list[Analysis]
 
 
 def finetune(run: Run) -> None:
     settings, student = run.settings, run.load()
     rows = run.part("train", settings.finetune_texts)
-    answers = [student.prompts.answer(student.prompts.fit(row["text"])[0], row["label"]) for row in rows]
-    schedule = Schedule(settings.finetune_epochs, TASK_BATCH, settings.finetune_rate, settings.seed)
-    _train(run, "finetune", student.model, answers, partial(imitation_losses, student.model), schedule)
+    sources = [{"id": row["id"], "prediction": row["label"]} for row in rows[: settings.analysis_texts]]
+    written = explain(run, "finetune/analyses.jsonl", student, sources, ANALYSIS_TEMPERATURES, ANALYSIS_TOKENS, 0)
+    evidence = [
+        Analysis(mask(one["explanation"], settings.asked.labels), row["prediction"])
+        for row in written
+        for one in row["explanations"]
+    ]
+    rows, alone = stratified(rows, settings.seed), int(TASK_ALONE * len(rows))
+    dealt = deal_analyses([], alone, settings.seed) + deal_analyses(evidence, len(rows) - alone, settings.seed)
+    examples = [
+        Example(run.fitted(student.prompts, row["id"], ANALYSIS_TOKENS), row["label"], analyses)
+        for row, analyses in zip(rows, dealt, strict=True)
+    ]
+    schedule = Schedule(settings.finetune_epochs, TASK_BATCH, settings.finetune_rate, settings.seed, shuffle=False)
+    train_adapter(run, "finetune", student.model, examples, partial(task_losses, student), schedule)
+
+
+def stratified(rows: Sequence[Row], seed: int) -> list[Row]:
+    """In an order that gives each batch its share of both labels, so that no step merely favours one of them."""
+    order, places = random.Random(seed), dict[int, float]()
+    for label in {row["label"] for row in rows}:
+        own = [row["id"] for row in rows if row["label"] == label]
+        places |= {number: (rank + 0.5) / len(own) for rank, number in enumerate(own)}
+    spread = sorted(rows, key=lambda row: places[row["id"]])
+    batches = [spread[first : first + TASK_BATCH] for first in range(0, len(spread), TASK_BATCH)]
+    return [row for batch in batches for row in order.sample(batch, len(batch))]
+
+
+def deal_analyses(evidence: Sequence[Analysis], count: int, seed: int) -> list[list[Analysis]]:
+    """The analyses for each of `count` texts: a piece of evidence, and now and then a neutral one.
+
+    Evidence is dealt at random, so its label cannot be told from the text that it comes with. The labels take turns,
+    so that an analysis is no evidence merely by being there.
+    """
+    if not evidence:
+        return [[] for _ in range(count)]
+    sides: dict[str | None, list[Analysis]] = {}
+    for analysis in random.Random(seed).sample(evidence, len(evidence)):
+        sides.setdefault(analysis.label, []).append(analysis)
+    turns, neutral = cycle([cycle(side) for side in sides.values()]), cycle(Analysis(one, None) for one in TAUGHT)
+    return [[next(next(turns)), *([] if number % NEUTRAL_EVERY else [next(neutral)])] for number in range(count)]
+
+
+def task_losses(student: Scorer, batch: list[Example]) -> Iterator[Tensor]:
+    """Cross-entropy for each text's label, and a loss for how far each analysis shifts the log odds.
+
+    That is the logistic loss, which is least where the shift is the analysis's log likelihood ratio: its weight of
+    evidence. A neutral analysis counts half for each label, so its best shift is 0.
+    """
+    prompts, labels = student.prompts, student.question.labels
+
+    def answers(example: Example) -> list[Continuation]:
+        given = [None, *(analysis.text for analysis in example.analyses)]
+        return [prompts.answer(example.text, label, one) for one in given for label in labels]
+
+    def loss(example: Example, chances: Tensor) -> Tensor:  # (1 + analyses, labels)
+        odds = chances[:, 0] - chances[:, 1]
+        total = -chances[0, labels.index(example.label)]
+        for analysis, shift in zip(example.analyses, odds[1:] - odds[0], strict=True):
+            target = 0.5 if analysis.label is None else float(analysis.label == labels[0])
+            total = total + functional.binary_cross_entropy_with_logits(shift, shift.new_tensor(target))
+        return total
+
+    wanted = [answers(example) for example in batch]
+    size = max(1, PART_TOKENS // max(len(answer.read) for own in wanted for answer in own))
+    for first in range(0, len(batch), size):
+        part = wanted[first : first + size]
+        chances = log_likelihoods(student.model, [answer for own in part for answer in own]).view(-1, 2)
+        each = zip(batch[first : first + size], chances.split([len(own) // 2 for own in part]), strict=True)
+        yield torch.stack([loss(*one) for one in each]).sum() / len(batch)
 
 
 def imitation_losses(model: LanguageModel, batch: list[Continuation]) -> Iterator[Tensor]:
@@ -37,50 +127,7 @@ def imitation_losses(model: LanguageModel, batch: list[Continuation]) -> Iterato
         yield -(log_likelihoods(model, part) / lengths).sum() / len(batch)
 
 
-def pair_up(explanations: Sequence[Row]) -> list[tuple[str, str]]:
-    """The best tenth against the worst tenth, by the masked score.
-
-    None with a label word counts among the best. The mask itself sways a small model, which DPO would exploit.
-    """
-    masked = {one["explanation"]: one["masked"] for one in explanations if one["explanation"]}
-    unmasked = [one["explanation"] for one in explanations if one["explanation"] and one["masked"] == one["pex"]]
-    count, score = math.ceil(EXTREMES * len(masked)), masked.__getitem__
-    best, worst = nlargest(count, dict.fromkeys(unmasked), score), nsmallest(count, masked, score)
-    return [(chosen, rejected) for chosen in best for rejected in worst if score(chosen) > score(rejected)]
-
-
-def train(run: Run) -> None:
-    settings, teacher = run.settings, run.load("finetune")
-    model, prompts = teacher.model, teacher.prompts
-    paired = [
-        {"id": row["id"], "prediction": row["prediction"], "pairs": pairs}
-        for row in run.read("sample/scored.jsonl")
-        if (pairs := pair_up(row["explanations"]))
-    ]
-    if not paired:
-        raise InputError("no text has two explanations with different scores; raise --samples")
-
-    def likelihoods(row: Row) -> Tensor:
-        text = prompts.fit(run.texts[row["id"]]["text"], reserve=settings.explanation_tokens)[0]
-        wanted = [prompts.explanation(text, row["prediction"], one) for pair in row["pairs"] for one in pair]
-        return log_likelihoods(model, wanted).view(-1, 2)
-
-    @torch.no_grad()
-    def with_reference(rows: Sequence[Row]) -> list[Row]:
-        return [row | {"reference": likelihoods(row).tolist()} for row in rows]
-
-    def losses(batch: list[Row]) -> Iterator[Tensor]:
-        for row in batch:
-            reference = torch.tensor(row["reference"], device=model.device)
-            yield dpo_loss(likelihoods(row), reference, settings.beta) / len(batch)
-
-    rows = run.fill("train/pairs.jsonl", "Pairing explanations", paired, 16, with_reference)
-    _train(
-        run, "train", model, rows, losses, Schedule(settings.dpo_epochs, DPO_BATCH, settings.dpo_rate, settings.seed)
-    )
-
-
-def _train(
+def train_adapter(
     run: Run,
     step: str,
     model: LanguageModel,

@@ -16,6 +16,9 @@ STEPS = {
     "simulate": "Train students on labels alone, on the original explanations and on the optimised ones.",
 }
 
+# What a folder's run was made with, if its settings.json is older than the setting.
+UNRECORDED: dict[str, Any] = {"opening": "", "analysis_texts": 0, "temperature": 1.0, "spare_samples": 0}
+
 
 def _setting(step: str, default: Any, meaning: str) -> Any:
     return field(default=default, metadata={"step": step, "help": meaning})
@@ -33,19 +36,23 @@ class Settings:
     seed: int = _setting("finetune", 0, "for the split, the training and the samples")
     text_tokens: int = _setting("finetune", 48, "texts are cut to this length")
     rank: int = _setting("finetune", 8, "of every LoRA adapter")
+    opening: str = _setting("finetune", "The text mentions that", "the words that every explanation begins with")
+    analysis_texts: int = _setting("finetune", 216, "the most texts whose explanations teach how to weigh an analysis")
     finetune_texts: int = _setting("finetune", 960, "the most texts to learn the task from")
     finetune_epochs: int = _setting("finetune", 1, "passes over those texts")
     finetune_rate: float = _setting("finetune", 5e-4, "the peak learning rate")
-    sample_texts: int = _setting("sample", 400, "the most training texts to explain")
-    samples: int = _setting("sample", 16, "explanations of each text, at temperatures 1.0 and 1.2 in turn")
-    explanation_tokens: int = _setting("sample", 24, "explanations are cut to this length")
+    sample_texts: int = _setting("sample", 132, "the most training texts to explain")
+    samples: int = _setting("sample", 12, "explanations of each text")
+    temperature: float = _setting("sample", 0.7, "of explanations; for DPO, every other one is 1.2 times as hot")
+    explanation_tokens: int = _setting("sample", 28, "explanations are cut to this length")
+    spare_samples: int = _setting("sample", 2, "drawn besides, to replace any with a label word; 0 keeps label words")
     mask: str = _setting("sample", "", "words to mask besides the labels, such as their synonyms, as A,B,C")
     beta: float = _setting("train", 0.1, "DPO's β")
     dpo_epochs: int = _setting("train", 2, "passes over the pairs")
-    dpo_rate: float = _setting("train", 5e-4, "the peak learning rate")
+    dpo_rate: float = _setting("train", 1e-3, "the peak learning rate")
     held_out: str = _setting("evaluate", "test", "the split to report on: dev while choosing settings, then test")
     held_out_texts: int = _setting("evaluate", 120, "the most held-out texts to use")
-    held_out_samples: int = _setting("evaluate", 3, "explanations of each, before and after DPO, at temperature 1.0")
+    held_out_samples: int = _setting("evaluate", 3, "explanations of each, before and after DPO")
     shots: int = _setting("simulate", 10, "the examples that a student learns from")
     students: int = _setting("simulate", 5, "students of each kind, each with its own seed and examples")
     student_epochs: int = _setting("simulate", 4, "passes over those examples")
@@ -54,7 +61,9 @@ class Settings:
     def __post_init__(self) -> None:
         for setting in fields(self):
             value = getattr(self, setting.name)
-            least = {"samples": 2, "shots": 2, "students": 2, "seed": 0}.get(setting.name, 1)
+            least = {"samples": 2, "shots": 2, "students": 2, "seed": 0, "analysis_texts": 0, "spare_samples": 0}.get(
+                setting.name, 1
+            )
             if setting.type is int and not least <= value < 2**31:
                 raise InputError(f"{flag(setting.name)} should be a whole number from {least} up, not {value}")
             if setting.type is float and not 0 < value < math.inf:

@@ -5,7 +5,8 @@ import time
 from navcore.errors import InputError
 from speaker.pex.run.explaining import evaluate, sample
 from speaker.pex.run.folder import Run, write_json
-from speaker.pex.run.learning import finetune, train
+from speaker.pex.run.learning import finetune
+from speaker.pex.run.preferences import train
 from speaker.pex.run.settings import STEPS
 from speaker.pex.run.students import simulate
 

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from itertools import chain, zip_longest
 
 from torch import Tensor
 
@@ -13,7 +13,6 @@ from speaker.pex.run.learning import imitation_losses
 from speaker.pex.training import Schedule, adapted, fine_tune
 
 KINDS = ("labels", "original", "optimised")
-STUDENT_BATCH = 2
 
 
 def simulate(run: Run) -> None:
@@ -24,7 +23,7 @@ def simulate(run: Run) -> None:
     explanations = {
         kind: {
             row["id"]: row["explanations"][0]["explanation"]
-            for row in explain(run, f"simulate/{kind}.jsonl", run.load(*steps), used, [1.0])
+            for row in explain(run, f"simulate/{kind}.jsonl", run.load(*steps), used, [settings.temperature])
         }
         for kind, steps in (("original", ["finetune"]), ("optimised", ["finetune", "train"]))
     }
@@ -32,7 +31,7 @@ def simulate(run: Run) -> None:
     model, prompts = student.model, student.prompts
 
     def taught(row: Row, kind: str) -> list[Continuation]:
-        text = prompts.fit(run.texts[row["id"]]["text"], reserve=settings.explanation_tokens)[0]
+        text = run.fitted(prompts, row["id"])
         why = [] if kind == "labels" else [prompts.explanation(text, row["prediction"], explanations[kind][row["id"]])]
         return [prompts.answer(text, row["prediction"]), *why]
 
@@ -41,9 +40,12 @@ def simulate(run: Run) -> None:
 
     def work(rows: Sequence[Row]) -> list[Row]:
         (row,) = rows
-        schedule = Schedule(settings.student_epochs, STUDENT_BATCH, settings.student_rate, settings.seed + row["seed"])
+        # A step takes one example of each label. Steps on one label alone leave a student that always gives that label.
+        examples = [taught(example, row["kind"]) for example in lessons[row["seed"]]]
+        steps = [list(chain(*examples[first : first + 2])) for first in range(0, len(examples), 2)]
+        schedule = Schedule(settings.student_epochs, 1, settings.student_rate, settings.seed + row["seed"])
         with adapted(model, settings.rank, schedule.seed):
-            fine_tune(model, [taught(example, row["kind"]) for example in lessons[row["seed"]]], losses, schedule)
+            fine_tune(model, steps, losses, schedule)
             return [row | {"predictions": student.predict([text["text"] for text in run.held_out])}]
 
     students = [{"seed": seed, "kind": kind} for seed in range(settings.students) for kind in KINDS]
@@ -51,7 +53,7 @@ def simulate(run: Run) -> None:
 
 
 def choose_examples(predicted: Sequence[Row], shots: int, seed: int) -> list[Row]:
-    """As many of one predicted label as of the other, where there are enough."""
+    """The two predicted labels in turn, for as long as there are enough of each."""
     sides: dict[str, list[Row]] = {}
     for row in random.Random(seed).sample(predicted, len(predicted)):
         sides.setdefault(row["prediction"], []).append(row)

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from navcore.classification import macro_f1
-from speaker.pex.run.figures import consistency, simulatability
+from speaker.pex.run.figures import consistency, pull, simulatability
 
 
 def test_the_fall_in_inconsistency_is_relative_and_its_interval_allows_for_texts():
@@ -16,6 +16,13 @@ def test_the_fall_in_inconsistency_is_relative_and_its_interval_allows_for_texts
     assert figures["original"]["histogram"] == [0, 10, 0, 10, 0, 10, 0, 10]
     assert consistency(before.repeat(5, 1), after.repeat(5, 1))["reduction"] == figures["reduction"]
     assert consistency(before + 2, after)["reduction"] is None
+
+
+def test_a_scorer_that_any_analysis_pushes_one_way_is_told_from_one_that_it_dilutes():
+    first_label = np.array([True, False] * 5)
+    pushed, diluted = pull(np.array([-1.0, 1.0] * 5), first_label), pull(-np.ones(10), first_label)
+    assert [pushed[name]["mean"] for name in ("shift", "pex", "size")] == [-1, 0, 1]
+    assert [diluted[name]["mean"] for name in ("shift", "pex", "size")] == [0, -1, 1]
 
 
 @given(st.lists(st.tuples(st.booleans(), st.booleans()), min_size=1))
