@@ -16,18 +16,19 @@ from typing import Any
 import numpy as np
 
 from benchmarks.inputs import DEMO, Row, real_data
-from detector.training.pipeline import train as train_detector
+from benchmarks.truth import false_claims
 from navcore.formats.scenes import SceneFolder
 from navcore.formats.tasks import read_tasks
 from navcore.metrics import METRICS, score_walks
 from navcore.tasks import Task, by_route
-from speaker.api import AUDIENCES, Weights, follow, rerank, sample_routes, speak, train_listeners, train_speaker
+from speaker.api import AUDIENCES, follow, rerank, sample_routes, speak, train_listeners, train_speaker
 from speaker.audiences import find_audience
 from speaker.evaluation import gains, interval, judged, line_ups, random_walk
 from speaker.listeners.architectures import load_listeners
 from speaker.listeners.follower import Follower
 from speaker.reranking import listener_scores
 from speaker.sights import LabelsFirst
+from tools.training.corpus import read_objects
 
 
 def measure() -> Iterator[Row]:
@@ -61,6 +62,20 @@ class Accuracy:
         self.t5 = read_tasks(self.data / "hear/speaker_candidates.json")
         self.half = set(sorted({task.scan for task in self.training})[::2])
 
+    def truth(self) -> Iterator[Row]:
+        """With the default weights, from pixels alone."""
+        cache, linden = self.work / "embeddings", SceneFolder(DEMO)["linden"]
+        bare, objects = {"linden": replace(linden, labels={})}, read_objects(DEMO / "linden")
+        spoken = speak(sample_routes(linden, 60, 2), bare, cache=cache)
+        chosen = [ranked.chosen for ranked in rerank(spoken, bare, cache=cache)]
+        false = np.array([any(false_claims(task, linden, objects)) for task in spoken])
+        measured = f"{100 * false[::11].mean():.1f}; {100 * false[chosen].mean():.1f}"
+        yield "Instructions with a false claim in the demo house: first; chosen", measured, "5"
+        for name, scenes, target in (("linden", bare, "80"), ("real", SceneFolder(self.data / "tours/scenes"), "70")):
+            twins = read_tasks(self.data / f"tours/{name}.json")[::-1]  # the true one is second, so it loses ties
+            right = [r.chosen for r, t in zip(rerank(twins, scenes, cache=cache), twins, strict=True) if not t.gold]
+            yield f"True instruction chosen over its twin, {name}.json", f"{100 * np.mean(right):.0f}", target
+
     def following(self) -> Iterator[Row]:
         yield from self._train("ensemble", train_listeners, self.training)
         yield from self._train("blind", train_listeners, _blinded(self.training), members=3, epochs=3, mentions=False)
@@ -84,17 +99,14 @@ class Accuracy:
 
     def picking(self) -> Iterator[Row]:
         yield from self._train("ensemble", train_listeners, self.training)
-        yield from self._train("detector", train_detector, self.training)
         for where, tasks in (("val-unseen", self.unseen), ("held-out routes", self.held_out)):
             rng = random.Random(0)
             groups = rng.sample(line_ups(tasks, rng), 400)
             firsts, lined_up = [group[0] for group in groups], [task for group in groups for task in group]
-            for weight in (0, 3):
-                weights = Weights(detector=weight, detector_model=self.work / "detector")
-                results = rerank(lined_up, self.scenes, model=self.work / "ensemble", weights=weights)
-                picked = np.array([result.chosen for result in results]).reshape(len(groups), -1)
-                what = f"Picking the human instruction of six, {where}, detector weight {weight}"
-                yield what, f"{_interval(picked[:, -1], firsts)}; its mirror {100 * picked[:, 0].mean():.1f}", "75"
+            results = rerank(lined_up, self.scenes, model=self.work / "ensemble")
+            picked = np.array([result.chosen for result in results]).reshape(len(groups), -1)
+            measured = f"{_interval(picked[:, -1], firsts)}; its mirror {100 * picked[:, 0].mean():.1f}"
+            yield f"Picking the human instruction of six, {where}", measured, "75"
 
     def reranking(self) -> Iterator[Row]:
         yield from self._train_rivals()
@@ -154,7 +166,7 @@ class Accuracy:
 
 
 def _scenes(data: Path) -> SceneFolder:
-    return SceneFolder(data / "connectivity", data / "r2r/viewpoint_labels.json")
+    return SceneFolder(data / "connectivity", [data / "r2r/viewpoint_labels.json", data / "r2r/object_bearings.json"])
 
 
 def _blinded(tasks: Sequence[Task]) -> list[Task]:
@@ -172,7 +184,7 @@ def _timed(work: Callable[[], object], items: int = 1) -> str:
 
 
 if __name__ == "__main__":
-    PARTS = ("following", "picking", "reranking", "audiences")
+    PARTS = ("truth", "following", "picking", "reranking", "audiences")
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speaker")
     parser.add_argument("work", type=Path)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; by default, all")

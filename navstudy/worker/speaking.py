@@ -64,8 +64,8 @@ def _listen(order: generation.Order, tasks: list[CoreTask], scenes: Scenes, job:
     from speaker.api import Weights, rerank
 
     model = checkpoint_folder(row) if row else settings.LISTENERS_MODEL
-    settled = {"model": model, "audience": audience, "weights": Weights(detector_model=settings.DETECTOR_MODEL)}
-    ranked = rerank(tasks, scenes, seed=order.seed, **settled | _common(job))
+    weights = Weights(detector_model=settings.DETECTOR_MODEL)
+    ranked = rerank(tasks, scenes, model=model, audience=audience, weights=weights, seed=order.seed, **_common(job))
     return [generation.Scored(each.score, -each.rank) for each in ranked]
 
 

@@ -84,7 +84,7 @@ class Facts:
 
     def _things(self, at: int, facing: float, least: float) -> list[Thing]:
         """The surest first. Each lies at the middle of the views that show it, unless they disagree about where."""
-        towards, things = self._presence[at, 1:], {}
+        towards, things = self._presence[at, 1:], dict[str, Thing]()
         for column in sorted(_OBJECTS, key=lambda column: -towards[:, column].max()):
             if towards[:, column].max() < least:
                 break

@@ -98,7 +98,7 @@ def act(request: HttpRequest, study: Study, action: str) -> HttpResponse:
         case "reward":
             bonuses.prepare_rewards(study, _keep_ticks(request, study))
         case "decide" if form.get("decision") in DECISIONS:
-            decision, message = DECISIONS[form["decision"]]  # type: ignore[index]
+            decision, message = DECISIONS[form["decision"]]
             approvals.decide(study, form.get("submission", ""), decision, user)
             messages.success(request, message)
         case "prepare":
