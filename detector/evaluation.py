@@ -91,7 +91,7 @@ def report(outcomes: Outcomes, seed: int = 0) -> dict[str, Any]:
                 name: {"macro_f1": round(float(classification.macro_f1(wrong, flags)), 4)}
                 for name, flags in baselines.items()
             }
-            | {"always_delete": {"recall_at_3": round(classification.share(outcomes.deleted.sum(), wrong.sum()), 4)}},
+            | {"always_delete": {"recall_at_3": round(float(outcomes.deleted.sum() / max(wrong.sum(), 1)), 4)}},
         }
     )
 
@@ -108,13 +108,15 @@ def _summary(outcomes: Outcomes, seed: int) -> dict[str, Any]:
 
 def _as_shown(shown: Sequence[Shown]) -> dict[str, Any]:
     """What a participant would meet: whole instructions, with the highlights that HEAR's display rules choose."""
-    route, highlights, right, errors, caught = map(np.array, zip(*shown, strict=True))
+    route, highlights, right, errors, caught, judged, marked, length = map(np.array, zip(*shown, strict=True))
+    correct = (errors == 0) & judged
     shares = {
-        "correct_instructions_flagged": ((errors == 0) & (highlights > 0), errors == 0),
+        "correct_instructions_flagged": (correct & (highlights > 0), correct),
         "errors_caught": (caught, errors),
         "precision_shown": (right, highlights),
+        "text_highlighted": (marked, length),
     }
-    counts = {"instructions": len(shown), "correct_instructions": int((errors == 0).sum())}
+    counts = {"instructions": len(shown), "correct_instructions": int(correct.sum())}
     return counts | {name: _rounded(bootstrap.ratio(*share, route)) for name, share in shares.items()}
 
 

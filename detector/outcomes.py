@@ -26,12 +26,16 @@ class Shown(NamedTuple):
     right: int  # highlights that touch an error
     errors: int
     caught: int  # errors that a highlight touches
+    judged: bool
+    marked: int  # characters in highlights
+    length: int
 
     @classmethod
-    def of(cls, task: Task, spans: Sequence[Span], threshold: float) -> "Shown":
+    def of(cls, task: Task, spans: Sequence[Span], threshold: float, judged: bool = True) -> "Shown":
         shown, gold = choose_highlights(task.instruction, spans, threshold), _gold(task)
         right = sum(any(map(span.overlaps, gold)) for span in shown)
-        return cls(_route(task), len(shown), right, len(gold), sum(any(map(e.overlaps, shown)) for e in gold))
+        caught, marked = sum(any(map(e.overlaps, shown)) for e in gold), sum(s.end - s.start for s in shown)
+        return cls(_route(task), len(shown), right, len(gold), caught, judged, marked, len(task.instruction))
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,7 @@ class Outcomes:
         """A gold span that the detector did not score, for whatever reason, counts as a miss."""
         rows, shown = [], []
         for task, annotation, threshold in zip(tasks, annotations, thresholds, strict=True):
-            shown.append(Shown.of(task, annotation.spans, threshold))
+            shown.append(Shown.of(task, annotation.spans, threshold, not annotation.error))
             phrases, repeats = find_phrases(task.instruction), _repeated_sentences(task.instruction)
             scored = annotation.spans or [Span(start, end, (), 0.0) for start, end in task.spans or ()]
             missed = [Span(g.start, g.end, (), 0.0) for g in _gold(task) if not any(map(g.overlaps, scored))]

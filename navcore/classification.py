@@ -1,11 +1,14 @@
 """Measures of yes-or-no decisions and of probabilities."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
 
 def share(part: float, whole: float) -> float:
-    return float(part / whole) if whole else 0.0
+    """NaN where there is nothing to take a share of."""
+    return float(part / whole) if whole else math.nan
 
 
 def f1(truth: NDArray, flagged: NDArray) -> float:

@@ -50,6 +50,14 @@ def test_whole_instructions_are_counted_as_a_participant_would_meet_them(through
     assert [result[name]["mean"] for name in measures] == [0.3333, 0.5, 0.25]
 
 
+def test_what_cannot_be_estimated_is_null_and_a_task_that_was_not_judged_is_no_correct_one_left_alone(through_flat):
+    tasks = [through_flat("Turn left.", name, gold=()) for name in "ab"]
+    annotations = [Annotation("a", (Span(0, 9, (), 0.9),), "labels"), Annotation("b", (), "labels", "it failed")]
+    result = report(Outcomes.of(tasks, annotations, [0.5] * 2))
+    assert (result["auc"], result["recall"], result["errors_caught"]) == (None, None, None)
+    assert (result["correct_instructions_flagged"]["mean"], result["text_highlighted"]["mean"]) == (1, 0.45)
+
+
 def test_calibration_recovers_the_true_probabilities_from_shifted_scores():
     rng = np.random.default_rng(0)
     scores, intrinsic, strengths = rng.normal(7, 3, 16_000), rng.normal(size=16_000), rng.normal(0, 2, 16_000)

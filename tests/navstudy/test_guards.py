@@ -175,7 +175,7 @@ def test_every_address_is_shut_to_visitors_other_participants_and_other_research
         url
         for url in urls
         if not url.startswith(("/studies/", "/p/", "/sign-out", "/accounts/", "/jobs/"))
-        and not re.match(r"/(tasks|scenes)/\d", url)
+        and not re.match(r"/(tasks|scenes|models)/\d", url)
     }
     assert open_to(client_for(make_researcher())) == public | anyones
     assert before == (Study.objects.values().get(id=study.id), Participant.objects.values().get(id=person.id))

@@ -12,6 +12,7 @@ from navstudy.analysis.plots import Axis
 from navstudy.analysis.population import Population, assigned
 from navstudy.analysis.power import Prices, Scenario, forecast, simulate_power
 from navstudy.services.studies.assignment import Design
+from navstudy.web.researcher import planner  # noqa: F401 (its form must read the limits before a test lowers them)
 from tests.support.factories import complete, join, make_researcher, make_study
 
 
