@@ -41,5 +41,7 @@ def covering_routes(
         taken.add((start, steps[-1]))
         routes.append([scene.viewpoints[step] for step in steps])
     if not routes:
-        raise InputError(f"no further route in {scene.name} is between {metres[0]:g} and {metres[1]:g} m long")
+        raise InputError(
+            f"no further route in {scene.name} is between {metres[0]:g} and {metres[1]:g} m long; try other lengths"
+        )
     return routes

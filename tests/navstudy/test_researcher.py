@@ -21,6 +21,7 @@ from navstudy.services.studies.study_file import parse_config, study_file_text
 from navstudy.services.tasks.gold import save_gold
 from navstudy.services.trials import enrolment, exclusions
 from navstudy.web.researcher.snapshot import snapshot
+from tests.support.commands import database_bytes
 from tests.support.factories import (
     CHECK,
     PLAIN,
@@ -176,7 +177,7 @@ def test_erasing_leaves_nothing_of_a_participant_even_in_the_databases_files(own
     }
     assert list(study.decisions.values_list("action", flat=True)) == ["Launched", "Erased a participant"]
     if connection.vendor == "sqlite":
-        stored = b"".join(file.read_bytes() for file in settings.HOME.glob("navstudy.sqlite3*"))
+        stored = database_bytes(settings.HOME)
         assert other.token.encode() in stored
         assert not any(trace.encode() in stored for trace in (identity, person.token, person.pseudonym))
 

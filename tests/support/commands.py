@@ -26,6 +26,11 @@ def run(*arguments, home=None, ok=True, **env):
     return done
 
 
+def database_bytes(home):
+    """Another process reads them: closing a SQLite file in this one would drop the locks of its open connections."""
+    return subprocess.check_output(["cat", *home.glob("navstudy.sqlite3*")])
+
+
 def wait_for(condition, seconds=30):
     deadline = time.monotonic() + seconds
     while not (value := condition()):

@@ -18,7 +18,7 @@ from navstudy.models import Participant, Payment
 from navstudy.recruitment import prolific_api
 from navstudy.services.pay import bonuses
 from navstudy.services.trials import exclusions
-from tests.support.commands import run
+from tests.support.commands import database_bytes, run
 from tests.support.exports import exported as files_of
 from tests.support.factories import unique
 
@@ -219,7 +219,7 @@ def test_erasing_someone_who_was_paid_leaves_the_ledger_without_them_and_never_p
     if way == "csv":
         assert desk.get(f"bonuses-{ids[0]}.csv") == "erased,0.30\n"
     if connection.vendor == "sqlite":
-        stored = b"".join(file.read_bytes() for file in settings.HOME.glob("navstudy.sqlite3*"))
+        stored = database_bytes(settings.HOME)
         assert not any(trace.encode() in stored for trace in (name, person.pseudonym))
     desk.finish(name)
     assert desk.prepare(way=way) == []
