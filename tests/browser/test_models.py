@@ -107,6 +107,7 @@ def give_reasons(page, site, walker):
     corrections = csv.DictReader(io.TextIOWrapper(archive.open("corrections.csv")))
     assert [row["reason"] for row in corrections if row["reason_opened"] == "1"] == read
     press(page, "Analysis", "link")
+    page.locator("summary", has_text="What highlights did").click()
     expect(page.get_by_text("What reasons did")).to_be_visible()
 
 
