@@ -10,7 +10,7 @@ import numpy as np
 from detector.checks import Objection
 from detector.claims import Claim
 from detector.reading import Reading
-from navcore.scenes import Labels
+from navcore.scenes import Labels, Scene
 from navmodels.grounding.labels import meanings_of, objects_of
 from navmodels.grounding.names import ALIKE_ROOMS, FABRIC, LARGE, OBJECT_NAMES, ROOM_NAMES
 from navmodels.grounding.pixels import PixelGrounder
@@ -84,12 +84,20 @@ def _rooms_in_view(claim: Claim, reading: Reading, pixels: PixelGrounder) -> Cha
 
 def _objects_in_view(claim: Claim, reading: Reading, pixels: PixelGrounder) -> Chances:
     """Things that are plain to see where the claim applies. Large and everyday ones are favoured, and like ones."""
-    scores = np.array([pixels.objects(source, OBJECT_NAMES).max(0) for source in reading.route.panoramas])
+    names, panoramas = _object_names(reading.route.scene), reading.route.panoramas
+    scores = np.array([pixels.objects(source, names).max(0) for source in panoramas])
     where = reading.slots[claim.number] + 0.1 * reading.nearness(claim)
-    odds = (scores + 2 * np.log(where / where.max())[:, None]).max(0) + 12 * pixels.likeness(claim.noun, OBJECT_NAMES)
-    chances = np.exp((odds - odds.max()) / 2).tolist()
-    ranked = sorted(zip(chances, OBJECT_NAMES, strict=True), reverse=True)[:30]
-    return ((c * 3 ** ((name in LARGE) + (name in WORDINGS)), name) for c, name in ranked if name not in FABRIC)
+    odds = (scores + 2 * np.log(where / where.max())[:, None]).max(0) + 12 * pixels.likeness(claim.noun, names)
+    chances = np.exp((odds - odds.max()) / 2)
+    best = ((float(chances[number]), names[number]) for number in np.argsort(-chances)[:20])
+    return ((c * 3 ** ((name in LARGE) + (name in WORDINGS)), name) for c, name in best if name not in FABRIC)
+
+
+@lru_cache(maxsize=128)
+def _object_names(scene: Scene) -> tuple[str, ...]:
+    """The listed names, and those of the scene's own labels that no list has. The pictures say where each is."""
+    own = {name for labels in scene.labels.values() for name in objects_of(labels) if not meanings_of(name)}
+    return (*OBJECT_NAMES, *sorted({name.replace("_", " ") for name in own} - set(OBJECT_NAMES)))
 
 
 def _fresh(chances: Chances, reading: Reading) -> Chances:

@@ -48,6 +48,7 @@ class PixelGrounder:
     def __init__(self, cache: Path | None = None, encoder: Encoder | None = None) -> None:
         self.cache, self.encoder = cache, encoder or Siglip()
         self._seen = lru_cache(PANORAMAS_IN_MEMORY)(self._see)
+        self.likeness = lru_cache(1 << 11)(self._likeness)
         self.rooms = lru_cache(1 << 13)(self._rooms)
         self.objects = lru_cache(1 << 13)(self._objects)
         self.embed = lru_cache(1 << 11)(self._embed)
@@ -79,7 +80,7 @@ class PixelGrounder:
         return ROOM_NAMES[self.rooms(source, ROOM_NAMES).mean(0).argmax()]
 
     @one_thread()
-    def likeness(self, name: str, others: tuple[str, ...]) -> NDArray[np.float32]:
+    def _likeness(self, name: str, others: tuple[str, ...]) -> NDArray[np.float32]:
         """(others,): the cosines between names. Unrelated ones get about 0.85, and synonyms over 0.93."""
         return (self.embed(others) @ self.embed((name,))[0]).numpy()
 

@@ -1,8 +1,11 @@
 """Real panoramas and real weights. The instructions are model-written, from the pictures."""
 
+from dataclasses import replace
+
 import pytest
 
 from navcore.formats.scenes import SceneFolder
+from navcore.scenes import Labels
 from navcore.tasks import Task
 
 TRUE = "Leave the bedroom and walk into the living room. Stop by the blue sofa."
@@ -39,6 +42,15 @@ def test_an_absent_object_is_flagged_alone_and_things_that_are_there_are_suggest
     flagged = flags(TRUE.replace("blue sofa", "pool table"))
     assert list(flagged) == ["pool table"]
     assert len(set(flagged["pool table"][:3]) & {"couch", "dining table", "bookcase", "television"}) == 2
+
+
+def test_a_thing_that_only_the_scenes_labels_name_is_suggested_where_the_pictures_show_it(default_detector, real_data):
+    scene = SceneFolder(real_data / "tours/scenes")["domus"]
+    scenes = {"domus": replace(scene, labels={"bath": Labels(None, ("red chiffonier",))})}
+    task = Task("t", "t", "domus", ("living", "bedroom"), 1.3, "Enter the bedroom and stop by the red piano.")
+    ((judgement,), (plain,)) = (default_detector.judge([task], own) for own in (scenes, {"domus": scene}))
+    assert "red chiffonier" in [text for _, text in judgement.verdicts[-1].replacements]
+    assert "red chiffonier" not in [text for _, text in plain.verdicts[-1].replacements]
 
 
 def test_a_side_is_corrected_for_a_thing_that_no_lexicon_of_homes_has(flags):
