@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+from navstudy.analysis.estimates import contrast, estimate
 from navstudy.analysis.population import assigned
 from navstudy.kinds.follow.measures import SECONDS, SUCCESS
 from navstudy.services.studies.assignment import Design
-from navstudy.statistics.estimates import contrast, estimate
 from navstudy.statistics.inference import RATE, Bounds, Comparison, holm, means
 from navstudy.statistics.measures import Measure
 from navstudy.statistics.sample import Sample
