@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 
 from navstudy.analysis.details import Part, Split
-from navstudy.analysis.planned import counted
 from navstudy.analysis.results import Analysis
 from navstudy.analysis.tables import contrast_name, difference_cell, difference_label, written_p
 from navstudy.statistics.estimates import Contrast
 from navstudy.statistics.measures import Measure
-from navstudy.statistics.tables import Cell, Table, mean_cell
+from navstudy.statistics.tables import Cell, Table, counted, mean_cell
 
 MOST_ROUTES = 100
 

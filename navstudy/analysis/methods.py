@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 
-from navstudy.analysis.planned import counted
 from navstudy.analysis.results import Analysis
 from navstudy.kinds import kind_of
-from navstudy.kinds.follow.measures import FIRST_CHECK
-from navstudy.models import Condition, Study
-from navstudy.models.config import DETECTOR, GOLD, NO_HIGHLIGHTS
+from navstudy.models import Study
 from navstudy.services.languages.catalogues import ENGLISH, is_model_made, name_of
 from navstudy.statistics.inference import ALPHA
+from navstudy.statistics.tables import counted
 
 
 def methods_paragraph(analysis: Analysis) -> str:
@@ -59,7 +57,7 @@ def _procedure(analysis: Analysis) -> Iterator[str]:
     for condition, result in zip(study.conditions.all(), analysis.conditions, strict=True):
         if result.n:
             size = f"{counted(result.participants, 'participant')}, {counted(result.n, 'trial')}"
-            yield f"Condition “{result.name}” ({size}) showed {_display(condition)}."
+            yield f"Condition “{result.name}” ({size}) showed {kind.display(condition)}."
         else:
             yield f"Condition “{result.name}” had no scored trials."
     if config.language != ENGLISH:
@@ -75,45 +73,8 @@ def _procedure(analysis: Analysis) -> Iterator[str]:
         yield f"A check task among the routes was not analysed{ending}."
 
 
-def _display(condition: Condition) -> str:
-    settings, study = condition.config, condition.study
-    several_sources = len(set(map(study.config.source, study.config.conditions))) > 1
-    text = f"instructions from “{study.config.source(settings)}”" if several_sources else "instructions"
-    if (kind := kind_of(study.config)).shows_route:
-        return f"instructions from “{study.config.source(settings)}”" if kind.shows_text else "the routes alone"
-    if settings.highlights == NO_HIGHLIGHTS:
-        text += " without highlights"
-    elif not study.logged:
-        text += " with highlights"
-    else:
-        source = "gold labels" if settings.highlights == GOLD else f"“{settings.highlights}”"
-        if detector := condition.detector:
-            version = f"version {detector['version']}, " if detector["version"] else ""
-            source = "the detector" if settings.highlights == DETECTOR else source
-            source += f" ({version}threshold {detector['threshold']:.3g})"
-        text += f" with at most {counted(settings.max_highlights, 'highlight')} from {source}"
-    if settings.suggestions:
-        text += " and suggested corrections"
-    if settings.reasons:
-        text += ", with a one-sentence reason on request"
-    if not study.logged:
-        return text
-    if not settings.goal_check:
-        return f"{text}, and offered no goal check"
-    limit = settings.goal_check_limit
-    return f"{text}, and allowed {counted(limit, 'goal check') + ' a trial' if limit else 'unlimited goal checks'}"
-
-
 def _statistics(analysis: Analysis) -> Iterator[str]:
-    study = analysis.study
-    if not kind_of(study.config).shows_route:
-        yield (
-            f"A trial succeeded if it ended less than {study.config.success_radius:g} m from the goal, by the "
-            "shortest path on the scene's graph."
-        )
-    if FIRST_CHECK in analysis.recorded:
-        first = "being that close at the first check" if study.logged else "success with at most one check"
-        yield f"Since goal checks let people search for the goal, we also report {first}."
+    yield from kind_of(analysis.study.config).scoring(analysis.study, analysis.recorded)
     if any(estimate.low is not None for c in analysis.conditions for estimate in c.estimates.values()):
         yield (
             "We report means over trials with 95% intervals from a variance clustered by both participant and route: "

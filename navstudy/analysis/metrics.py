@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from navcore.bootstrap import estimate
 from navstudy.analysis.sources import Estimate, route_weights
 from navstudy.models import Job, Study, Task
-from navstudy.models.config import DETECTOR
+from navstudy.models.tasks import DETECTOR
 from navstudy.services.export import Selection
 from navstudy.services.studies.metrics import instructions_of
 

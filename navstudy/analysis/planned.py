@@ -10,6 +10,7 @@ from navstudy.models import Study
 from navstudy.services.export import Selection
 from navstudy.statistics.estimates import Contrast
 from navstudy.statistics.inference import ALPHA, equivalence_p, holm
+from navstudy.statistics.tables import counted
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,3 @@ def departures(selection: Selection, flow: Flow, tests: Sequence[Contrast]) -> I
         elif action == "Opened again" and closed:
             yield f"The study was closed, and opened again on {at:%Y-%m-%d}."
         closed = action == "Closed" or (closed and action != "Opened again")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -14,7 +14,6 @@ from navstudy.analysis.results import Analysis
 from navstudy.analysis.tables import (
     SIMULATED,
     contrasts_table,
-    highlight_tables,
     leading_tables,
     means_tables,
     medians_table,
@@ -34,7 +33,6 @@ def presentation(analysis: Analysis) -> dict[str, Any]:
         "order": order_tables(analysis),
         "exclusions": exclusions_table(analysis),
         "split": split_tables(analysis),
-        "highlights": highlight_tables(analysis),
         "methods": methods_paragraph(analysis),
     }
 

@@ -12,12 +12,11 @@ from navcore.errors import InputError
 from navstudy.analysis import details
 from navstudy.analysis.flow import Flow, flow_of
 from navstudy.analysis.groupings import Variable, grouped, variables
-from navstudy.analysis.highlights import HighlightUse, highlight_use
 from navstudy.analysis.planned import Equivalence, Planned, departures, equivalences
 from navstudy.kinds import kind_of
 from navstudy.kinds.base import Findings
 from navstudy.models import Participant, Study
-from navstudy.models.config import NO_HIGHLIGHTS, StudyConfig
+from navstudy.models.config import StudyConfig
 from navstudy.services.export import Selection
 from navstudy.services.export.observations import observe
 from navstudy.services.export.snapshot import snapshot
@@ -38,7 +37,7 @@ class ConditionResult:
     participants: int
     routes: int
     estimates: dict[str, Estimate]  # by the measure's key
-    highlights: HighlightUse | None
+    findings: dict[str, Any]  # the kind's own, by their keys in the JSON
 
 
 @dataclass(frozen=True)
@@ -103,11 +102,11 @@ class Analysis:
         conditions = {}
         for condition in self.conditions:
             fields = asdict(condition)
-            name, estimates = fields.pop("name"), fields.pop("estimates")
+            name, estimates, findings = map(fields.pop, ("name", "estimates", "findings"))
             for measure in self.measures:
                 if math.isfinite(measure.high):
                     del estimates[measure.key]["median"]
-            conditions[name] = fields | estimates
+            conditions[name] = fields | findings | estimates
         return {
             "study": self.study.slug,
             "simulated": self.simulated,
@@ -175,7 +174,7 @@ def analyze(
         simulated=simulated,
         counts=counts,
         measures=observed.measures,
-        conditions=[_condition(study, observed, number) for number in range(len(names))],
+        conditions=[_condition(name, observed, number, findings) for number, name in enumerate(names)],
         contrasts=contrasts,
         findings=findings,
         flow=flow,
@@ -219,13 +218,11 @@ def _named(key: str, options: Sequence[Keyed], what: str) -> Keyed:
     raise InputError(f"there is no {what} named {key}; there are: {', '.join(o.key for o in options) or 'none'}")
 
 
-def _condition(study: Study, observed: Observations, number: int) -> ConditionResult:
-    config, rows = study.config.conditions[number], observed.sample.condition == number
-    sample = observed.sample[rows]
+def _condition(name: str, observed: Observations, number: int, findings: Findings) -> ConditionResult:
+    rows = observed.sample.condition == number
+    sample, own = observed.sample[rows], findings.conditions.get(name, {})
     estimates = estimate(sample, observed.values[rows], observed.measures)
-    shows = config.highlights != NO_HIGHLIGHTS
-    use = highlight_use(observed, number, config.suggestions, not study.logged) if shows else None
-    return ConditionResult(config.name, len(sample), len(sample.participants), len(sample.routes), estimates, use)
+    return ConditionResult(name, len(sample), len(sample.participants), len(sample.routes), estimates, own)
 
 
 def _counts(observed: Observations, flow: Flow) -> Counts:

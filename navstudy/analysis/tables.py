@@ -6,10 +6,8 @@ from itertools import groupby
 from operator import attrgetter
 
 from navstudy.analysis.details import Interaction
-from navstudy.analysis.highlights import VERDICTS, Share
 from navstudy.analysis.planned import Equivalence
 from navstudy.analysis.results import Analysis
-from navstudy.kinds.follow.measures import SUCCESS
 from navstudy.statistics.estimates import Contrast
 from navstudy.statistics.measures import MISSING, Measure
 from navstudy.statistics.tables import Cell, Table, mean_cell
@@ -98,48 +96,6 @@ def difference_label(measure: Measure) -> str:
 
 def difference_cell(measure: Measure, one: Contrast) -> Cell:
     return Cell(measure.write(one.difference, signed=True), measure.write_interval(one.low, one.high))
-
-
-def highlight_tables(analysis: Analysis) -> list[Table]:
-    uses = {c.name: c.highlights for c in analysis.conditions if c.highlights and c.n}
-    if not uses:
-        return []
-    counts = Table(
-        "What highlights did",
-        "Only highlights with suggestions can be opened or corrected. Judging a highlight or a correction needs gold "
-        "labels. A dash is unknown or does not apply.",
-        ["Condition", "Shown", "On an error, %", "Opened, %", "Corrected, %", "Corrected rightly, %"],
-        [
-            (name, [Cell(str(u.shown)), *map(_share, (u.hallucinated, u.opened, u.corrected, u.corrected_rightly))])
-            for name, u in uses.items()
-        ],
-    )
-    verdicts = [v for v in VERDICTS if v != "unlabelled" or any(use.success[v].n for use in uses.values())]
-    meanings = " ".join(f"{verdict.capitalize()}: {VERDICTS[verdict]}." for verdict in verdicts)
-    success = Table(
-        "Success by what was highlighted",
-        f"{meanings} These are different instructions, so a gap between columns is not an effect of the highlights.",
-        ["Condition", *(f"{verdict.capitalize()}, %" for verdict in verdicts)],
-        [(name, [mean_cell(SUCCESS, use.success[verdict]) for verdict in verdicts]) for name, use in uses.items()],
-    )
-    reasons = Table(
-        "What reasons did",
-        "Participants choose whether to open a reason, so a gap between the last two columns is not its effect.",
-        ["Condition", "Reasons opened, %", "Success with one opened, %", "Success with none opened, %"],
-        [
-            (
-                name,
-                [_share(use.reasons_opened), *(mean_cell(SUCCESS, part) for part in use.success_by_reasons.values())],
-            )
-            for name, use in uses.items()
-            if use.reasons_opened.of
-        ],
-    )
-    return [counts, success, reasons] if reasons.rows else [counts, success]
-
-
-def _share(share: Share) -> Cell:
-    return Cell(SUCCESS.write(share.rate), f"({share.count} of {share.of})" if share.of else "")
 
 
 def written_p(p: float | None) -> str:

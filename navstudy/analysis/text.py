@@ -8,7 +8,6 @@ from navstudy.analysis.results import Analysis
 from navstudy.analysis.tables import (
     SIMULATED,
     contrasts_table,
-    highlight_tables,
     leading_tables,
     means_tables,
     medians_table,
@@ -30,7 +29,8 @@ def as_text(analysis: Analysis) -> str:
     tables += [*means_tables(analysis), medians_table(analysis), *order_tables(analysis)]
     tables += [exclusions_table(analysis)] * (len(analysis.exclusions) > 1)
     tables += [table for m in analysis.recorded if (table := contrasts_table(analysis, m)) not in tables]
-    tables = [table for table in [*tables, *highlight_tables(analysis)] if table.rows]
+    tables += [table for folded in analysis.findings.folded.values() for table in folded]
+    tables = [table for table in tables if table.rows]
     for table, following in zip(tables, [*tables[1:], None], strict=True):
         parts.append(_aligned(table))
         if following is None or following.note != table.note:

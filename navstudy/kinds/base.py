@@ -4,17 +4,26 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from types import GenericAlias
 from typing import Any, ClassVar
 
 from django.db.models import QuerySet
+from pydantic import ConfigDict, Field, create_model
 
 from navstudy.kinds.stage import Row, Stage
 from navstudy.models import Condition, Stimulus, Study, Task, Trial
-from navstudy.models.config import StudyConfig
+from navstudy.models.config import ConditionConfig, StudyConfig
 from navstudy.models.sections import Section
 from navstudy.statistics.measures import Measure
 from navstudy.statistics.observations import Observations
 from navstudy.statistics.tables import Table
+
+
+class PlainCondition(ConditionConfig):
+    """A kind whose conditions have more keys extends this."""
+
+    model_config = ConfigDict(extra="forbid")
 
 
 @dataclass(frozen=True)
@@ -53,11 +62,11 @@ class Summary:
 
 @dataclass(frozen=True)
 class Template:
-    """The kind's card on the page for a new study."""
+    """A card on the page for a new study."""
 
     name: str
     about: str
-    conditions: Sequence[str]
+    values: Mapping[str, Any] = field(default_factory=dict)  # where it differs from the kind's defaults
 
 
 @dataclass(frozen=True)
@@ -74,18 +83,22 @@ class Findings:
 
     tables: list[Table] = field(default_factory=list)
     numbers: dict[str, Any] = field(default_factory=dict)  # the same, for the JSON
+    folded: dict[str, list[Table]] = field(default_factory=dict)  # tables for a closer look, under their headings
+    conditions: dict[str, dict[str, Any]] = field(default_factory=dict)  # for the JSON of each condition, by its name
 
 
 class Kind(ABC):
     """All that concerns a study as a whole. What concerns one trial is in the kind's Stage."""
 
     name: ClassVar[str]  # as in a study file
+    title: ClassVar[str]
     stage: ClassVar[type[Stage]]
     state: ClassVar[type]  # the TypedDict that Stage.told gives
-    settings: ClassVar[type[Section]] = Section  # the study file's `settings`; the design form derives from it
+    settings: ClassVar[type[Section]] = Section  # the study file's `settings`
+    condition: ClassVar[type[PlainCondition]] = PlainCondition  # each of its `conditions`
     defaults: ClassVar[Mapping[str, Any]]  # for keys that a study file leaves out
     fixed: ClassVar[frozenset[str]] = frozenset()  # the fields of the design form that mean nothing for this kind
-    template: ClassVar[Template | None] = None
+    templates: ClassVar[Mapping[str, Template]]  # by their names in the address
     page: ClassVar[Page | None] = None
 
     shows_route: ClassVar[bool]  # if not, participants find their own way, and their walks are the results
@@ -98,6 +111,15 @@ class Kind(ABC):
     event_columns: ClassVar[Mapping[str, str]]  # the codebook's lines for `kind` and for the data of its own events
     details: ClassVar[Sequence[Detail]] = ()
     summaries: ClassVar[Sequence[Summary]] = ()
+
+    @cached_property
+    def design(self) -> type[StudyConfig]:
+        """A study's model with this kind's settings and conditions. It checks study files and the design form."""
+        own: dict[str, Any] = {
+            "settings": (self.settings, Field(default_factory=self.settings)),
+            "conditions": (GenericAlias(list, self.condition), StudyConfig.model_fields["conditions"]),
+        }
+        return create_model("Design", __base__=StudyConfig, **own)
 
     def completed(self, config: StudyConfig) -> StudyConfig:
         """The design as it is stored. Raises InputError if it does not suit the kind."""
@@ -135,6 +157,22 @@ class Kind(ABC):
     @abstractmethod
     def observe(self, config: StudyConfig, trial: Row, stimulus: Row) -> Iterable[tuple[int, Mapping[str, Any]]]:
         """A counted trial's values by the measures' keys, with the number of the condition that they belong to."""
+
+    def baseline(self, config: StudyConfig) -> ConditionConfig:
+        """What the others are compared with, where there is no plan."""
+        return config.conditions[0]
+
+    def summary(self, condition: ConditionConfig) -> dict[str, str]:
+        """The condition's own cells in the overview, by their headings."""
+        return {}
+
+    @abstractmethod
+    def display(self, condition: Condition) -> str:
+        """What the condition showed, to follow "showed" in the methods paragraph."""
+
+    def scoring(self, study: Study, recorded: Sequence[Measure]) -> Iterable[str]:
+        """The methods paragraph's sentences on how trials were scored."""
+        return ()
 
     def findings(self, study: Study, observed: Observations) -> Findings:
         return Findings()

@@ -3,50 +3,28 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints, field_validator, model_validator
 
-from navcore.highlights import MAX_HIGHLIGHTS
 from navcore.metrics import SUCCESS_RADIUS
 from navstudy.models.plan import AnalysisPlan
 from navstudy.models.questions import Question, Questionnaire, repeated
-from navstudy.models.sections import Markdown, Name, Section
-from navstudy.models.shipped import CONSENT, DEBRIEF, HEAR_RATINGS
+from navstudy.models.sections import Markdown, Name, Section, Word
+from navstudy.models.shipped import CONSENT, DEBRIEF
 
-NO_HIGHLIGHTS, DETECTOR, GOLD = "none", "detector", "gold"
 MAX_TEXT_QUESTIONS = 3  # after each route, so that their answers fit in one message
-
-
-def _keyword(value: object) -> object:
-    """The fixed words mean the same in any letter case; anything else, such as an imported source, is a name."""
-    words = (NO_HIGHLIGHTS, DETECTOR, GOLD, "between", "within", "link", "prolific", "connect", "sona")
-    return value.strip().lower() if isinstance(value, str) and value.strip().lower() in words else value
 
 
 Identifier = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
 Link = Annotated[str, StringConstraints(max_length=2000, pattern=r"^https://[^\s\x00]+$")]
-Keyword = BeforeValidator(_keyword)
 
 
 class ConditionConfig(Section):
+    """What every condition has. Beside these stand the kind's own keys, as its model of a condition checked them."""
+
+    model_config = ConfigDict(extra="allow")
+
     name: Name
     tasks: Name | None = None  # the source of instructions, if not the study's
-    highlights: Annotated[Name, Keyword] = NO_HIGHLIGHTS
-    threshold: float | None = Field(default=None, ge=0, le=1)
-    max_highlights: int = Field(default=MAX_HIGHLIGHTS, ge=1, le=20)
-    suggestions: bool = False
-    reasons: bool = False
-    goal_check: bool = True
-    goal_check_limit: int | None = Field(default=None, ge=1, le=1000)
-
-    @model_validator(mode="after")
-    def _is_coherent(self) -> Self:
-        if self.suggestions and self.highlights == NO_HIGHLIGHTS:
-            raise ValueError("suggestions open from highlights, so they need a source of highlights")
-        if self.threshold is not None and self.highlights in (NO_HIGHLIGHTS, GOLD):
-            raise ValueError("a threshold applies only to a source that gives probabilities, such as the detector")
-        if self.reasons and self.highlights != DETECTOR:
-            raise ValueError("reasons apply only to the detector's highlights")
-        return self
 
 
 class Codes(Section):
@@ -68,7 +46,7 @@ def _id_in_address(value: object) -> object:
 class Recruitment(Section):
     """Nothing here changes a trial, so it can be edited after launch. API tokens are never part of it."""
 
-    platform: Annotated[Literal["link", "prolific", "connect", "sona"], Keyword] = "link"
+    platform: Annotated[Literal["link", "prolific", "connect", "sona"], Word] = "link"
     reward: float | None = Field(default=None, ge=0, le=10_000)
     currency: Literal["USD", "GBP"] = "USD"
     id_parameter: Identifier | None = None  # where the link's parameters have been renamed
@@ -88,22 +66,12 @@ class Recruitment(Section):
         return self
 
 
-HEAR_QUESTIONS = [Question(id=name, text=text) for name, text in HEAR_RATINGS.items()]
-HEAR_CONDITIONS = [
-    ConditionConfig(name="none"),
-    ConditionConfig(name="highlights", highlights=DETECTOR),
-    ConditionConfig(name="suggestions", highlights=DETECTOR, suggestions=True),
-    ConditionConfig(name="gold highlights", highlights=GOLD),
-    ConditionConfig(name="gold suggestions", highlights=GOLD, suggestions=True),
-]
-
-
 class StudyConfig(Section):
     slug: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,49}$")
     title: Name
     kind: Name = "follow"  # a key of navstudy.kinds.KINDS
     tasks: Name
-    design: Annotated[Literal["between", "within"], Keyword] = "between"
+    design: Annotated[Literal["between", "within"], Word] = "between"
     routes_per_participant: int = Field(default=6, ge=1, le=200)
     quota: int | None = Field(default=None, ge=1, le=100_000)
     seed: int = 0
@@ -117,7 +85,7 @@ class StudyConfig(Section):
     language: str = Field(default="en", pattern=r"^[a-z]{2,3}(-[a-z0-9]{2,8}){0,2}$")
     consent: Markdown = CONSENT
     debrief: Markdown = DEBRIEF
-    questions: list[Question] = Field(default=HEAR_QUESTIONS, max_length=20)
+    questions: list[Question] = Field(default=[], max_length=20)
     before: Questionnaire = []
     after: Questionnaire = []
     conditions: list[ConditionConfig] = Field(min_length=1, max_length=50)

@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from navstudy.models.sections import Markdown, Name, Section
+from navstudy.models.sections import Markdown, Name, Section, Word, as_word
 from navstudy.models.shipped import AGREEMENT, QUESTIONNAIRES
 
 MAX_POINTS = 11  # of a scale
@@ -31,12 +31,7 @@ TYPE_KEYS = {
 COMMON_KEYS = ["id", "text", "type", "required"]
 
 
-def _word(value: object) -> object:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
 Line = Annotated[str, StringConstraints(min_length=1, max_length=1000, pattern=r"^[^\x00-\x1f]*$")]
-Word = BeforeValidator(_word)
 
 
 def repeated(names: Iterable[str]) -> str | None:
@@ -53,7 +48,7 @@ class BaseQuestion(Section):
     @model_validator(mode="before")
     @classmethod
     def _scales_ask_for_agreement(cls, values: Any) -> Any:
-        if isinstance(values, dict) and _word(values.get("type", "scale")) in ("scale", "block"):
+        if isinstance(values, dict) and as_word(values.get("type", "scale")) in ("scale", "block"):
             return {"labels": AGREEMENT} | values
         return values
 
@@ -140,7 +135,7 @@ def _with_shipped(entries: Any) -> Any:
     for entry in entries:
         if not isinstance(entry, dict) or "use" not in entry:
             questions.append(entry)
-        elif len(entry) == 1 and (name := str(_word(entry["use"]))) in QUESTIONNAIRES:
+        elif len(entry) == 1 and (name := str(as_word(entry["use"]))) in QUESTIONNAIRES:
             questions += QUESTIONNAIRES[name]
         else:
             raise ValueError(f"`use` stands alone in its entry, and names one of: {', '.join(QUESTIONNAIRES)}")

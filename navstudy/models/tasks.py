@@ -7,6 +7,7 @@ from navcore.spans import Span
 from navcore.verdicts import Verdict as CoreVerdict
 from navstudy.models.scenes import Scene
 
+DETECTOR, GOLD = "detector", "gold"  # the sources of spans whose names are fixed
 UNFINISHED = "\timporting "  # begins the name of a set that is still being stored; no other name has a tab
 
 

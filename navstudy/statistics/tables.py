@@ -24,3 +24,7 @@ class Table:
 def mean_cell(measure: Measure, estimate: Estimate, usual_n: int | None = None) -> Cell:
     fewer = f" n = {estimate.n}" if estimate.n and estimate.n != usual_n else ""
     return Cell(measure.write(estimate.mean), (measure.write_interval(estimate.low, estimate.high) + fewer).strip())
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

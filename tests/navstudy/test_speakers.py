@@ -118,7 +118,7 @@ def test_a_reason_is_shown_only_after_review_and_opening_it_is_logged_and_analys
     send(reader, {"kind": "reason", "highlight": 0})
     complete(reader), complete(other, succeed=False)
     assert [row["reason_opened"] for row in detail_rows(CORRECTIONS, staged(Selection(study)))] == [True, False]
-    use = analyze(study).conditions[0].highlights
+    use = analyze(study).conditions[0].findings["highlights"]
     assert (use.reasons_opened.rate, [part.mean for part in use.success_by_reasons.values()]) == (0.5, [1, 0])
 
     without = join(make_study(tasks=name, conditions=[WITH_REASONS | {"reasons": False}]))

@@ -19,13 +19,16 @@ from navstudy.statistics.observations import Observations
 
 class Compare(JudgingKind):
     name = "compare"
+    title = "People compare sources"
     stage = CompareStage
     state = CompareState
-    template = Template(
-        "People compare sources",
-        "Each sees a route with two sources' instructions, and picks one.",
-        ["source 1", "source 2"],
-    )
+    templates = {
+        name: Template(
+            title,
+            "Each sees a route with two sources' instructions, and picks one.",
+            {"conditions": [{"name": "source 1"}, {"name": "source 2"}]},
+        )
+    }
     defaults = {
         "consent": CONSENT,
         "debrief": DEBRIEF,

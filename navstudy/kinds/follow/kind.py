@@ -2,23 +2,30 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from navstudy.kinds.base import Kind, Material, Page
+from navstudy.kinds.base import Findings, Kind, Material, Page
 from navstudy.kinds.flags import FLAGS, walking_flags
-from navstudy.kinds.follow import export, stimuli
+from navstudy.kinds.follow import export, stimuli, wording
+from navstudy.kinds.follow.conditions import FollowCondition, aids
+from navstudy.kinds.follow.findings import findings
 from navstudy.kinds.follow.measures import FIRST_CHECK, SCORES, first_check_success
 from navstudy.kinds.follow.stage import FollowStage, FollowState
+from navstudy.kinds.follow.templates import HEAR, TEMPLATES
 from navstudy.kinds.questions import rating_columns, rating_measures, rating_values
 from navstudy.kinds.stage import Row
 from navstudy.models import Condition, Stimulus, Study, Trial
-from navstudy.models.config import HEAR_CONDITIONS, StudyConfig
+from navstudy.models.config import ConditionConfig, StudyConfig
 from navstudy.statistics.measures import Measure
+from navstudy.statistics.observations import Observations
 
 
 class Follow(Kind):
     name = "follow"
+    title = "People follow instructions"
     stage = FollowStage
     state = FollowState
-    defaults = {"conditions": HEAR_CONDITIONS}
+    condition = FollowCondition
+    defaults = HEAR
+    templates = TEMPLATES
     page = Page("speakers", "Speakers")
     shows_route = False
     success = "goal reached"
@@ -29,10 +36,10 @@ class Follow(Kind):
     def problems(self, config: StudyConfig, material: Material) -> Iterator[str]:
         yield from super().problems(config, material)
         for condition, tasks in zip(config.conditions, material.sources, strict=True):
-            yield from stimuli.highlight_problems(condition, tasks)
+            yield from stimuli.highlight_problems(aids(condition), tasks)
 
     def stimuli(self, condition: Condition, config: StudyConfig, material: Material) -> list[Stimulus] | None:
-        return stimuli.freeze(condition, config.conditions[condition.number], material)
+        return stimuli.freeze(condition, aids(config.conditions[condition.number]), material)
 
     def flag(self, trials: Sequence[Row]) -> Iterator[str]:
         return walking_flags(trials)
@@ -45,12 +52,27 @@ class Follow(Kind):
         return export.TRIAL_COLUMNS | rating_columns(config.questions)
 
     def measures(self, config: StudyConfig) -> list[Measure]:
-        checked = any(condition.goal_check for condition in config.conditions)
+        checked = any(aids(condition).goal_check for condition in config.conditions)
         return [m for m in SCORES if checked or m != FIRST_CHECK] + rating_measures(config.questions)
 
     def observe(self, config: StudyConfig, trial: Row, stimulus: Row) -> Iterable[tuple[int, Mapping[str, Any]]]:
         condition, values = stimulus["condition__number"], trial | rating_values(trial["progress"]["ratings"])
         values[FIRST_CHECK.key] = first_check_success(trial["progress"], trial["success"], trial["checks"])
-        if not config.conditions[condition].goal_check:
+        if not aids(config.conditions[condition]).goal_check:
             values["checks"] = None
         return [(condition, values)]
+
+    def baseline(self, config: StudyConfig) -> ConditionConfig:
+        return next((each for each in config.conditions if not aids(each).highlighted), config.conditions[0])
+
+    def summary(self, condition: ConditionConfig) -> dict[str, str]:
+        return wording.summary(aids(condition))
+
+    def display(self, condition: Condition) -> str:
+        return wording.display(condition)
+
+    def scoring(self, study: Study, recorded: Sequence[Measure]) -> Iterable[str]:
+        return wording.scoring(study, recorded)
+
+    def findings(self, study: Study, observed: Observations) -> Findings:
+        return findings(study, observed)

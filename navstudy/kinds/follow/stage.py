@@ -13,6 +13,7 @@ from navcore.spans import Span, segments
 from navcore.tasks import Task
 from navstudy.kinds.events import Entry, Move, Refused, schema
 from navstudy.kinds.follow.choices import describe_choice
+from navstudy.kinds.follow.conditions import aids
 from navstudy.kinds.follow.events import Choice, Choose, Events, OnHighlight, Plain, Rate
 from navstudy.kinds.follow.measures import first_check_success
 from navstudy.kinds.questions import answers_line, check_answers, simulated_answer
@@ -59,11 +60,12 @@ class FollowStage(Stage[FollowProgress]):
         super().__init__(stimulus, scene, task)
         if self.role == Stimulus.Role.PRACTICE:
             self.questions = []
+        self.aids = aids(self.condition)
         self.highlights = tuple(map(Span.from_json, stimulus.highlights))
         self.reasons = {place: reason for place, reason in enumerate(stimulus.reasons) if reason}
         # How many suggestions each highlight offers; empty where highlights do not open.
-        self.offered = [len(span.suggestions) for span in self.highlights] if self.condition.suggestions else []
-        self.check_limit = self.condition.goal_check_limit if self.condition.goal_check else 0  # None is any number
+        self.offered = [len(span.suggestions) for span in self.highlights] if self.aids.suggestions else []
+        self.check_limit = self.aids.goal_check_limit if self.aids.goal_check else 0  # None is any number
 
     @cached_property
     def at_goal(self) -> frozenset[int]:
@@ -128,7 +130,7 @@ class FollowStage(Stage[FollowProgress]):
         parts: list[Segment] = []
         for text, number in segments(self.task.instruction, self.highlights):
             parts.append({"text": text} if number is None else {"text": text, "highlight": number})
-            if number is not None and self.condition.suggestions:
+            if number is not None and self.aids.suggestions:
                 parts[-1]["suggestions"] = self.highlights[number].suggestions
             if number in self.reasons:
                 parts[-1]["reason"] = self.reasons[number]

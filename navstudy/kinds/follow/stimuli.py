@@ -6,11 +6,12 @@ from navcore.errors import some_of
 from navcore.highlights import choose_highlights
 from navcore.spans import Span
 from navstudy.kinds.base import Material
+from navstudy.kinds.follow.conditions import NO_HIGHLIGHTS, FollowCondition
 from navstudy.models import Condition, Stimulus, Task
-from navstudy.models.config import DETECTOR, GOLD, NO_HIGHLIGHTS, ConditionConfig
+from navstudy.models.tasks import DETECTOR, GOLD
 
 
-def freeze(condition: Condition, settings: ConditionConfig, material: Material) -> list[Stimulus] | None:
+def freeze(condition: Condition, settings: FollowCondition, material: Material) -> list[Stimulus] | None:
     """Practice and check tasks are shown plain."""
     tasks = material.sources[condition.number]
     if waits_for_detector(settings, tasks):
@@ -31,19 +32,19 @@ def freeze(condition: Condition, settings: ConditionConfig, material: Material) 
     ]
 
 
-def waits_for_detector(settings: ConditionConfig, tasks: list[Task]) -> bool:
+def waits_for_detector(settings: FollowCondition, tasks: list[Task]) -> bool:
     """Our detector runs when a study needs it. Any other source must be on the set already."""
     return settings.highlights == DETECTOR and any(DETECTOR not in task.judged for task in tasks)
 
 
-def highlights_of(task: Task, settings: ConditionConfig) -> list[Span]:
+def highlights_of(task: Task, settings: FollowCondition) -> list[Span]:
     if settings.highlights == GOLD:
         return choose_highlights(task.instruction, task.gold_spans(), cap=settings.max_highlights, merge=False)
     verdict = task.verdict(settings.highlights)
     return verdict.highlights(task.instruction, settings.threshold, settings.max_highlights) if verdict else []
 
 
-def _stimulus(task: Task, settings: ConditionConfig, condition: Condition) -> Stimulus:
+def _stimulus(task: Task, settings: FollowCondition, condition: Condition) -> Stimulus:
     highlights = highlights_of(task, settings)
     return Stimulus(
         condition=condition,
@@ -55,7 +56,7 @@ def _stimulus(task: Task, settings: ConditionConfig, condition: Condition) -> St
     )
 
 
-def highlight_problems(condition: ConditionConfig, tasks: list[Task]) -> Iterator[str]:
+def highlight_problems(condition: FollowCondition, tasks: list[Task]) -> Iterator[str]:
     source, name = condition.highlights, f"condition {condition.name}"
     if source == NO_HIGHLIGHTS:
         return
@@ -77,7 +78,7 @@ def highlight_problems(condition: ConditionConfig, tasks: list[Task]) -> Iterato
                 return
 
 
-def _source_problems(condition: ConditionConfig, tasks: list[Task]) -> Iterator[str]:
+def _source_problems(condition: FollowCondition, tasks: list[Task]) -> Iterator[str]:
     """A task that a source has not judged would be shown without highlights, as if it had been found correct."""
     source = condition.highlights
     offered = sorted({name for task in tasks for name in (*task.highlights, *task.judged)} - {DETECTOR})
@@ -97,7 +98,7 @@ def _source_problems(condition: ConditionConfig, tasks: list[Task]) -> Iterator[
         yield f"the verdicts of {source} come from different versions of it; run it again under Tasks"
 
 
-def _has_reasons(task: Task, condition: ConditionConfig) -> bool:
+def _has_reasons(task: Task, condition: FollowCondition) -> bool:
     verdict = task.judged.get(DETECTOR)
     if verdict is None or verdict.unexplained(condition.threshold):
         return False

@@ -1,12 +1,11 @@
 from collections.abc import Iterator, Sequence
 
-from navcore.errors import InputError
 from navstudy.kinds.base import Kind, Material
 from navstudy.kinds.columns import CONDUCT, EFFORT, ROUTE, VISIBLE
 from navstudy.kinds.flags import FLAGS, walking_flags
 from navstudy.kinds.stage import Row
 from navstudy.models import Condition, Stimulus
-from navstudy.models.config import ConditionConfig, StudyConfig
+from navstudy.models.config import StudyConfig
 from navstudy.models.shipped import shipped
 from navstudy.statistics.measures import Measure
 
@@ -19,7 +18,6 @@ camera or microphone. Results are reported under a random code, not your name.
 Taking part is voluntary, and you can leave at any time.""")
 DEBRIEF = shipped("This study helps us to understand what makes directions accurate and easy to follow.")
 SECONDS = Measure("seconds", "Time", "From the first view to handing in the answer.", "s", 1, group="Effort")
-FOLLOWING_ONLY = frozenset({"success_radius", *ConditionConfig.model_fields}) - {"name", "tasks"}
 # The view turns by itself as participants are led, so how much it turned says nothing of them.
 GUIDED_FLAGS = {name: meaning for name, meaning in FLAGS.items() if name != "no_looking"}
 
@@ -49,14 +47,7 @@ def trial_columns(**own: str) -> dict[str, str]:
 
 class GuidedKind(Kind):
     shows_route = True
-    fixed = FOLLOWING_ONLY
-
-    def completed(self, config: StudyConfig) -> StudyConfig:
-        plain = [ConditionConfig(name=c.name, tasks=c.tasks, goal_check=False) for c in config.conditions]
-        for given, kept in zip(config.conditions, plain, strict=True):
-            if unused := [key for key, value in given if key != "goal_check" and value != getattr(kept, key)]:
-                raise InputError(f"condition {given.name}: {unused[0]} applies only where people follow instructions")
-        return super().completed(config.model_copy(update={"conditions": plain}))
+    fixed = frozenset({"success_radius"})
 
     def stimuli(self, condition: Condition, config: StudyConfig, material: Material) -> list[Stimulus] | None:
         return [
@@ -66,6 +57,10 @@ class GuidedKind(Kind):
 
     def flag(self, trials: Sequence[Row]) -> Iterator[str]:
         return (flag for flag in walking_flags(trials) if flag in GUIDED_FLAGS)
+
+    def display(self, condition: Condition) -> str:
+        source = condition.study.config.source(condition.config)
+        return f"instructions from “{source}”" if self.shows_text else "the routes alone"
 
     def unlabelled_checks(self, material: Material) -> Iterator[str]:
         if unlabelled := [task for task in material.checks if task.gold is None]:

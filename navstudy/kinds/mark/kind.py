@@ -67,11 +67,10 @@ def _gold_rows(trials: QuerySet[Trial]) -> Iterator[Row]:
 
 class Marking(GuidedKind):
     name = "mark"
+    title = "People mark mistakes"
     stage = MarkStage
     state = MarkState
-    template = Template(
-        "People mark mistakes", "Each marks and corrects wrong words. Their votes become gold labels.", ["marking"]
-    )
+    templates = {name: Template(title, "Each marks and corrects wrong words. Their votes become gold labels.")}
     defaults = {"consent": CONSENT, "debrief": DEBRIEF, "conditions": [{"name": "marking"}], "questions": []}
     page = Page("marks", "Gold labels")
     method = (

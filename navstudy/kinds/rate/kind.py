@@ -15,13 +15,16 @@ from navstudy.statistics.measures import Measure
 
 class Rate(JudgingKind):
     name = "rate"
+    title = "People rate instructions"
     stage = RateStage
     state = RateState
-    template = Template(
-        "People rate instructions",
-        "Each sees a route beside one source's instruction, and rates it.",
-        ["source 1", "source 2"],
-    )
+    templates = {
+        name: Template(
+            title,
+            "Each sees a route beside one source's instruction, and rates it.",
+            {"conditions": [{"name": "source 1"}, {"name": "source 2"}]},
+        )
+    }
     defaults = {
         "consent": CONSENT,
         "debrief": DEBRIEF,

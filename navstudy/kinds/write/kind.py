@@ -46,12 +46,11 @@ def _review_rows(trials: QuerySet[Trial]) -> Iterator[Row]:
 
 class Write(GuidedKind):
     name = "write"
+    title = "People write instructions"
     stage = WriteStage
     state = WriteState
     settings = WriteSettings
-    template = Template(
-        "People write instructions", "Each is led along routes and describes them. Routes need no text.", ["writing"]
-    )
+    templates = {name: Template(title, "Each is led along routes and describes them. Routes need no text.")}
     defaults = {"consent": CONSENT, "debrief": DEBRIEF, "conditions": [{"name": "writing"}], "questions": []}
     page = Page("writings", "Instructions")
     fixed = GuidedKind.fixed | {"design"}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from navstudy.kinds import kind_of
-from navstudy.models.config import NO_HIGHLIGHTS, StudyConfig
+from navstudy.models.config import StudyConfig
 from navstudy.models.plan import UNFINISHED
 from navstudy.services.studies.setting_errors import Place
 from navstudy.statistics.measures import Measure
@@ -20,11 +20,10 @@ def primary_measure(config: StudyConfig) -> Measure:
 
 
 def usual_baseline(config: StudyConfig) -> str:
-    """The plan's, or without a plan the first condition that shows the plain instruction."""
+    """The plan's, or without a plan the one that the kind chooses."""
     if config.plan:
         return config.plan.baseline or config.conditions[0].name
-    plain = (condition for condition in config.conditions if condition.highlights == NO_HIGHLIGHTS)
-    return next(plain, config.conditions[0]).name
+    return kind_of(config).baseline(config).name
 
 
 def plan_faults(config: StudyConfig) -> Iterator[tuple[Place, str]]:

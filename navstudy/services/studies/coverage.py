@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from navcore.spans import Span
+from navstudy.kinds.follow.conditions import aids
 from navstudy.kinds.follow.stimuli import highlights_of, waits_for_detector
 from navstudy.models import Study, Task
-from navstudy.models.config import NO_HIGHLIGHTS
 from navstudy.services.studies.preflight import study_tasks
 from navstudy.services.tasks.task_sets import load_spans
 
@@ -35,7 +35,7 @@ class Coverage:
 def coverage_by_condition(study: Study) -> dict[str, Coverage | None]:
     """For the conditions with highlights; None while one waits for the detector."""
     config, found = study.config, {}
-    marked = [condition for condition in config.conditions if condition.highlights != NO_HIGHLIGHTS]
+    marked = [condition for condition in map(aids, config.conditions) if condition.highlighted]
     sets = study_tasks(study) if marked else {}
     for condition in marked:
         tasks = sets[config.source(condition)]

@@ -10,9 +10,9 @@ from navcore.errors import InputError, naming
 from navcore.formats.hear import ReleasedTrial
 from navcore.tasks import Task as CoreTask
 from navstudy.kinds.events import Refused
+from navstudy.kinds.follow.conditions import NO_HIGHLIGHTS
 from navstudy.kinds.follow.stage import FollowStage
 from navstudy.models import Participant, Stimulus, Study, Trial
-from navstudy.models.config import NO_HIGHLIGHTS
 from navstudy.services.studies.freezing import freeze_conditions
 from navstudy.services.studies.lifecycle import create_study
 from navstudy.services.studies.study_file import parse_config

@@ -10,7 +10,7 @@ from navcore.errors import InputError
 Place = tuple[str | int, ...]  # such as ("conditions", 0, "name"); empty for the study as a whole
 
 CAUSES = {
-    "extra_forbidden": "is not a setting; see docs/studies.md",
+    "extra_forbidden": "is not a setting of this kind of study; see docs/studies.md",
     "missing": "is missing",
     "greater_than": "must be more than {gt:,g}",
     "greater_than_equal": "must be at least {ge:,g}",

@@ -31,20 +31,16 @@ def study_file_text(config: StudyConfig, without: set[str] | None = None) -> str
 
 
 def parse_config(values: dict[str, Any]) -> StudyConfig:
-    """The kind supplies what is left out, and checks its own settings."""
+    """The kind supplies what is left out, and checks its own settings and conditions."""
     kind = KINDS.get(str(values.get("kind", "follow")).strip().lower())
     if kind is None:
         raise SettingsError([(("kind",), f"must be one of {', '.join(KINDS)}")])
     values = {**kind.defaults, **_first_source(values), **values, "kind": kind.name}
     try:
-        config = StudyConfig.model_validate(values)
+        checked = kind.design.model_validate(values)
     except ValidationError as invalid:
         raise in_plain_words(invalid) from None
-    try:
-        settings = kind.settings.model_validate(config.settings).model_dump(mode="json")
-    except ValidationError as invalid:
-        raise SettingsError([(("settings", *at), cause) for at, cause in in_plain_words(invalid).faults]) from None
-    return kind.completed(config.model_copy(update={"settings": settings}))
+    return kind.completed(StudyConfig.model_validate(checked.model_dump(mode="json")))
 
 
 def _first_source(values: dict[str, Any]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 
 from navcore.errors import InputError
 from navcore.spans import Span
+from navstudy.kinds.follow.conditions import aids
 from navstudy.models import Job, Study, Task, TaskSet, Verdict
 from navstudy.services import jobs
 from navstudy.services.studies.lifecycle import thaw_drafts_using
@@ -31,7 +32,7 @@ def unworded(task_set: TaskSet) -> list[tuple[Task, list[Span]]]:
     lowest = [
         condition.threshold
         for use in task_set.uses.filter(study__status=Study.Status.DRAFT).select_related("study")
-        for condition in use.study.config.conditions
+        for condition in map(aids, use.study.config.conditions)
         if condition.reasons and condition.threshold is not None and use.study.config.source(condition) == use.name
     ]
     tasks = with_verdicts(task_set.tasks.select_related("scene").defer(*SCENE_CONTENT))
@@ -67,4 +68,4 @@ def approve(task_set: TaskSet, choices: Mapping[str, str]) -> None:
             entry["chosen"] = chosen or None
         row.reasons_reviewed = True
         row.save(update_fields=["reasons", "reasons_reviewed"])
-    thaw_drafts_using(task_set, lambda condition: condition.reasons)
+    thaw_drafts_using(task_set, lambda condition: aids(condition).reasons)

@@ -14,8 +14,8 @@ from navcore import verdicts as core
 from navcore.errors import InputError
 from navcore.formats.tasks import KEYWORDS
 from navstudy.models import Task, TaskSet, Verdict
+from navstudy.models.tasks import DETECTOR
 
-DETECTOR = "detector"
 BATCH = 500
 JUDGED_BY = ("instruction", "heading", "path")
 FINGERPRINT = "fingerprint"  # the key, in a verdict's `model`, that tells which installed detector gave it

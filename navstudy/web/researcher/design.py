@@ -12,7 +12,7 @@ from django.urls import reverse
 from navcore.errors import InputError
 from navstudy.kinds import KINDS
 from navstudy.models import Study
-from navstudy.models.config import HEAR_CONDITIONS, ConditionConfig, Recruitment, StudyConfig
+from navstudy.models.config import Recruitment, StudyConfig
 from navstudy.services.studies import lifecycle
 from navstudy.services.studies.study_file import read_study_file, study_file_text
 from navstudy.services.tasks.access import usable_task_sets
@@ -21,40 +21,7 @@ from navstudy.web.researcher.conflicts import Conflict, base_token, check_unchan
 from navstudy.web.researcher.study_form import DesignForms
 from navstudy.web.researcher.uploads import uploaded
 
-TEMPLATES: dict[str, dict[str, Any]] = {
-    "hear": {
-        "name": "HEAR's five conditions",
-        "about": "No help, highlights, and highlights with suggestions, from the detector and from gold labels.",
-        "values": {"conditions": HEAR_CONDITIONS},
-    },
-    "speakers": {
-        "name": "A comparison of speakers",
-        "about": "The same routes with instructions from different sources. Everyone follows each source.",
-        "values": {
-            "design": "within",
-            "conditions": [ConditionConfig(name=f"speaker {n}", goal_check=False) for n in "AB"],
-        },
-    },
-    "gaps": {
-        "name": "A speaker's capability gaps",
-        "about": "People follow each candidate and a human-written instruction. Use a generated set of candidates.",
-        "values": {"conditions": [ConditionConfig(name="candidates", goal_check=False)]},
-    },
-    "blank": {
-        "name": "A single condition",
-        "about": "The plain instruction. Add what you need.",
-        "values": {"conditions": [ConditionConfig(name="plain", goal_check=False)]},
-    },
-} | {
-    name: {
-        "name": kind.template.name,
-        "about": kind.template.about,
-        "values": {**kind.defaults, "kind": name, "settings": kind.settings().model_dump()}
-        | {"conditions": [ConditionConfig(name=condition) for condition in kind.template.conditions]},
-    }
-    for name, kind in KINDS.items()
-    if kind.template
-}
+TEMPLATES = {name: (kind, template) for kind in KINDS.values() for name, template in kind.templates.items()}
 
 
 def choose(request: HttpRequest) -> HttpResponse:
@@ -65,21 +32,20 @@ def choose(request: HttpRequest) -> HttpResponse:
             return redirect("study", lifecycle.create_study(config, researcher(request)).slug)
         except InputError as error:
             messages.error(request, str(error))
-    context = {"templates": TEMPLATES, "has_tasks": bool(usable_task_sets(researcher(request)))}
+    cards = {name: template for name, (_, template) in TEMPLATES.items()}
+    context = {"templates": cards, "has_tasks": bool(usable_task_sets(researcher(request)))}
     return render(request, "researcher/new_study.html", context)
 
 
 def from_template(request: HttpRequest, template: str) -> HttpResponse:
     """With `set` in the address, there is one condition for each task set that it names."""
-    user = researcher(request)
-    values = TEMPLATES[template]["values"]
+    user, (kind, chosen) = researcher(request), TEMPLATES[template]
+    values = {**kind.defaults, **chosen.values, "kind": kind.name}
     names = {str(task_set.id): name for name, task_set in usable_task_sets(user).items()}
     sets = [names[pk] for pk in dict.fromkeys(request.GET.getlist("set")) if pk in names][:50]
     if sets:
-        values = values | {
-            "conditions": [values["conditions"][0].model_copy(update={"name": s, "tasks": s}) for s in sets]
-        }
-    initial = StudyConfig(slug="x", title="x", tasks="x", **values).model_dump() | {
+        values["conditions"] = [values["conditions"][0] | {"name": name, "tasks": name} for name in sets]
+    initial = kind.design(slug="x", title="x", tasks="x", **values).model_dump() | {
         "slug": "",
         "title": "",
         "tasks": sets[0] if sets else "",

@@ -2,6 +2,7 @@ from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from navstudy.kinds import kind_of
 from navstudy.models import Job, Study
 from navstudy.recruitment import platform_of
 from navstudy.services import jobs
@@ -32,7 +33,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         return redirect("study", study.earlier_design_of.slug)
     selection, rehearsed = Selection(study), with_dry_run(study)
     counted = selection.counted().order_by().values_list("stimulus__condition").annotate(Count("id"))
-    trials = dict(counted)
+    trials, kind = dict(counted), kind_of(study.config)
     detector_job = jobs.leading(study.jobs.filter(kind=Job.Kind.ANNOTATE))
     context = {
         "study": study,
@@ -40,7 +41,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         and study.conditions.filter(ready=False)
         and not (detector_job and detector_job.pending),
         "link": platform_of(study).link(study_url(request, study)),
-        "conditions": [(condition, trials.get(condition.id, 0)) for condition in study.conditions.all()],
+        "conditions": [(each, kind.summary(each.config), trials.get(each.id, 0)) for each in study.conditions.all()],
         "tally": tally_of(study),
         "trials": sum(trials.values()),
         "problems": launch_problems(study) if study.conditions.filter(ready=False) or not study.launched_at else [],

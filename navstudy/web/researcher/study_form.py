@@ -9,9 +9,11 @@ from django.utils.text import capfirst
 
 from navcore.errors import InputError
 from navstudy.kinds import KINDS
+from navstudy.kinds.follow.conditions import NO_HIGHLIGHTS
 from navstudy.models import TaskSet
-from navstudy.models.config import DETECTOR, GOLD, NO_HIGHLIGHTS, Codes, StudyConfig
+from navstudy.models.config import Codes, StudyConfig
 from navstudy.models.shipped import DEMOGRAPHICS
+from navstudy.models.tasks import DETECTOR, GOLD
 from navstudy.recruitment import PLATFORMS
 from navstudy.services.languages.catalogues import language_names, name_of
 from navstudy.services.studies.setting_errors import SettingsError
@@ -149,7 +151,9 @@ class DesignForms:
         )
         for form in [*self.conditions, self.new_condition]:
             offer(form, tasks=[("", "The study's"), *sets], highlights=sources)
-        for form in [self.study, *self.conditions, self.new_condition, *self.questions, self.new_question]:
+            for name in form.fields.keys() - {*self.kind.condition.model_fields, "DELETE"}:
+                del form.fields[name]
+        for form in [self.study, *self.questions, self.new_question]:
             for name in self.kind.fixed:
                 form.fields.pop(name, None)
 

@@ -21,7 +21,7 @@ from navcore.formats.task_writing import task_record
 from navcore.formats.tasks import read_tasks
 from navcore.spans import segments
 from navstudy.models import Job, Study, Task, TaskSet
-from navstudy.models.config import GOLD
+from navstudy.models.tasks import GOLD
 from navstudy.services import jobs
 from navstudy.services.scenes.access import scenes_for
 from navstudy.services.scenes.store import HAS_GRAPH

@@ -173,7 +173,7 @@ def test_highlights_are_counted_as_the_export_judges_them(db):
         if choice is not None:
             make.send(person, {"kind": "open", "highlight": 0}, {"kind": "choose", "highlight": 0, "choice": choice})
         make.play(person, succeed)
-    use = analyze(study).conditions[0].highlights
+    use = analyze(study).conditions[0].findings["highlights"]
     shares = use.hallucinated, use.opened, use.corrected, use.corrected_rightly, use.chosen_rightly
     assert [(share.count, share.of) for share in shares] == [(2, 3), (4, 4), (3, 4), (1, 2), (1, 3)]
     assert [row["choice_correct"] for row in detail_rows(CORRECTIONS, staged(Selection(study)))] == [

@@ -137,7 +137,7 @@ TWO = [{"name": "a", "tasks": "x"}, {"name": "b", "tasks": "y"}]
         ({"kind": "write", "settings": {"min_chars": 5}}, "settings min_chars: is not a setting"),
         ({"kind": "write", "settings": {"min_characters": 50, "max_characters": 40}}, "is above max_characters"),
         ({"settings": {"min_characters": 5}}, "settings min_characters: is not a setting"),
-        ({"kind": "rate", "conditions": [{"name": "a", "highlights": "gold"}]}, "highlights applies only where"),
+        ({"kind": "rate", "conditions": [{"name": "a", "highlights": "gold"}]}, "#1 highlights: is not a setting"),
         ({"kind": "rate", "questions": [NOTE]}, "needs one that is not free text"),
         ({"kind": "compare", "conditions": TWO[:1]}, "needs two or more"),
         ({"kind": "compare", "conditions": TWO, "design": "between"}, "is within subjects"),
@@ -161,7 +161,7 @@ def test_only_writing_can_do_without_instructions(kind):
 def test_the_design_form_makes_a_study_of_its_templates_kind(kind, client_for):
     owner = make_researcher()
     client, sets = client_for(owner), [make_tasks(owner=owner) for _ in range(2)]
-    assert KINDS[kind].template.name in client.get("/new/").text
+    assert KINDS[kind].title in client.get("/new/").text
     values = Fields(client.get(f"/new/{kind}/")).values
     assert not any("highlights" in name or "goal_check" in name for name in values)
     values |= {"title": "A study", "slug": sets[0], "tasks": sets[0], "conditions-1-tasks": sets[1]}

@@ -9,7 +9,6 @@ import numpy as np
 from navcore.spans import Span
 from navstudy.kinds.follow.choices import describe_choice, is_correct
 from navstudy.kinds.follow.measures import SUCCESS
-from navstudy.services.tasks.task_sets import load_spans
 from navstudy.statistics.estimates import Estimate, estimate
 from navstudy.statistics.observations import Observations
 
@@ -47,8 +46,8 @@ class _Shown:
     """One stimulus's highlights, and what is true of them."""
 
     def __init__(self, stimulus: dict[str, Any]) -> None:
-        self.spans = load_spans(stimulus["highlights"])
-        gold = load_spans(stimulus["gold"]) if self.spans and stimulus["gold"] is not None else None
+        self.spans = list(map(Span.from_json, stimulus["highlights"]))
+        gold = list(map(Span.from_json, stimulus["gold"])) if self.spans and stimulus["gold"] is not None else None
         self.hits = [] if gold is None else [any(map(span.overlaps, gold)) for span in self.spans]
         self.reasons = sum(map(bool, stimulus["reasons"]))
         self._instruction, self._gold = stimulus["task__instruction"], gold

@@ -1,0 +1,54 @@
+"""The help that a condition gives to people who follow an instruction. docs/studies.md describes every key."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Annotated, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from navcore.highlights import MAX_HIGHLIGHTS
+from navstudy.kinds.base import PlainCondition
+from navstudy.models.config import ConditionConfig
+from navstudy.models.sections import Name, as_word
+from navstudy.models.tasks import DETECTOR, GOLD
+
+NO_HIGHLIGHTS = "none"
+
+
+def _source(value: object) -> object:
+    """The fixed words mean the same in any letter case; anything else, such as an imported source, is a name."""
+    return as_word(value) if as_word(value) in (NO_HIGHLIGHTS, DETECTOR, GOLD) else value
+
+
+class FollowCondition(PlainCondition):
+    highlights: Annotated[Name, BeforeValidator(_source)] = NO_HIGHLIGHTS
+    threshold: float | None = Field(default=None, ge=0, le=1)
+    max_highlights: int = Field(default=MAX_HIGHLIGHTS, ge=1, le=20)
+    suggestions: bool = False
+    reasons: bool = False
+    goal_check: bool = True
+    goal_check_limit: int | None = Field(default=None, ge=1, le=1000)
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if self.suggestions and not self.highlighted:
+            raise ValueError("suggestions open from highlights, so they need a source of highlights")
+        if self.threshold is not None and self.highlights in (NO_HIGHLIGHTS, GOLD):
+            raise ValueError("a threshold applies only to a source that gives probabilities, such as the detector")
+        if self.reasons and self.highlights != DETECTOR:
+            raise ValueError("reasons apply only to the detector's highlights")
+        return self
+
+    @property
+    def highlighted(self) -> bool:
+        return self.highlights != NO_HIGHLIGHTS
+
+
+@lru_cache(maxsize=1000)  # an analysis asks once for each trial
+def aids(condition: ConditionConfig) -> FollowCondition:
+    """A stored condition with following's keys. That of another kind of study has no highlights."""
+    return FollowCondition(**dict(condition))
+
+
+def highlights_from(source: str) -> Callable[[ConditionConfig], bool]:
+    return lambda condition: aids(condition).highlights == source
