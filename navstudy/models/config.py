@@ -8,13 +8,19 @@ from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints, fiel
 from navcore.metrics import SUCCESS_RADIUS
 from navstudy.models.plan import AnalysisPlan
 from navstudy.models.questions import Question, Questionnaire, repeated
-from navstudy.models.sections import Markdown, Name, Section, Word
+from navstudy.models.sections import Markdown, Name, Section, Word, setting
 from navstudy.models.shipped import CONSENT, DEBRIEF
 
 MAX_TEXT_QUESTIONS = 3  # after each route, so that their answers fit in one message
 
+DESIGNS = {"between": "Between subjects: one condition each", "within": "Within subjects: a Latin square"}
+CURRENCIES = {"USD": "US dollars", "GBP": "Pounds sterling"}
+IF_RENAMED = "Only if you have renamed it."
 
 Identifier = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
+Slug = Annotated[str, StringConstraints(max_length=50, pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
+Language = Annotated[str, StringConstraints(pattern=r"^[a-z]{2,3}(-[a-z0-9]{2,8}){0,2}$")]
+School = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9-]{0,62}$")]
 Link = Annotated[str, StringConstraints(max_length=2000, pattern=r"^https://[^\s\x00]+$")]
 
 
@@ -24,7 +30,7 @@ class ConditionConfig(Section):
     model_config = ConfigDict(extra="allow")
 
     name: Name
-    tasks: Name | None = None  # the source of instructions, if not the study's
+    tasks: Name | None = setting(None, "Instructions", offers="task sets", placeholder="The study's")
 
 
 class Codes(Section):
@@ -46,18 +52,35 @@ def _id_in_address(value: object) -> object:
 class Recruitment(Section):
     """Nothing here changes a trial, so it can be edited after launch. API tokens are never part of it."""
 
-    platform: Annotated[Literal["link", "prolific", "connect", "sona"], Word] = "link"
-    reward: float | None = Field(default=None, ge=0, le=10_000)
-    currency: Literal["USD", "GBP"] = "USD"
-    id_parameter: Identifier | None = None  # where the link's parameters have been renamed
-    submission_parameter: Identifier | None = None
-    prolific_study_id: Annotated[Identifier, BeforeValidator(_id_in_address)] | None = None
-    signed_entry: bool = False
-    completion_url: Link | None = None
-    screen_out_url: Link | None = None
-    failed_check_url: Link | None = None
-    sona_school: str | None = Field(default=None, pattern=r"^[A-Za-z0-9][A-Za-z0-9-]{0,62}$")
-    sona_experiment_id: int | None = Field(default=None, ge=1)
+    platform: Annotated[Literal["link", "prolific", "connect", "sona"], Word] = setting("link", offers="platforms")
+    reward: Annotated[float, Field(ge=0, le=10_000)] | None = setting(
+        None, "Reward for each participant", "For the hourly pay."
+    )
+    currency: Literal["USD", "GBP"] = setting("USD", options=CURRENCIES)
+    prolific_study_id: Annotated[Identifier, BeforeValidator(_id_in_address)] | None = setting(
+        None, about="For a study made by hand: its address there, or its id.", platforms="prolific"
+    )
+    completion_url: Link | None = setting(None, "Completion URL", "The project's redirect URL.", platforms="connect")
+    screen_out_url: Link | None = setting(
+        None, "Screen-out URL", "For those who fail the screening. Connect pays them.", platforms="connect"
+    )
+    failed_check_url: Link | None = setting(
+        None,
+        "Failed attention check URL",
+        "For those who fail the checks. Connect does not pay them.",
+        platforms="connect",
+    )
+    sona_school: School | None = setting(
+        None, "SONA school", "The first part of school.sona-systems.com.", platforms="sona"
+    )
+    sona_experiment_id: Annotated[int, Field(ge=1)] | None = setting(None, "SONA experiment id", platforms="sona")
+    id_parameter: Identifier | None = setting(None, "Participant id parameter", IF_RENAMED, group="link")
+    submission_parameter: Identifier | None = setting(
+        None, "Submission id parameter", IF_RENAMED, group="link", platforms="prolific connect"
+    )
+    signed_entry: bool = setting(
+        False, "Accept only links that Prolific has signed", group="link", platforms="prolific"
+    )
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
@@ -67,24 +90,39 @@ class Recruitment(Section):
 
 
 class StudyConfig(Section):
-    slug: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,49}$")
-    title: Name
     kind: Name = "follow"  # a key of navstudy.kinds.KINDS
-    tasks: Name
-    design: Annotated[Literal["between", "within"], Word] = "between"
-    routes_per_participant: int = Field(default=6, ge=1, le=200)
-    quota: int | None = Field(default=None, ge=1, le=100_000)
-    seed: int = 0
-    success_radius: float = Field(default=SUCCESS_RADIUS, gt=0, le=100)
-    time_limit_minutes: float = Field(default=60, gt=0, le=10_080)
-    practice: Name | None = None
-    practice_attempts: int = Field(default=2, ge=1, le=10)
-    check_tasks: Name | None = None
-    checks_per_participant: int = Field(default=1, ge=1, le=10)
-    end_on_failed_check: bool = False
-    language: str = Field(default="en", pattern=r"^[a-z]{2,3}(-[a-z0-9]{2,8}){0,2}$")
-    consent: Markdown = CONSENT
-    debrief: Markdown = DEBRIEF
+    title: Name = setting(about="Participants see this.")
+    slug: Slug = setting(label="Name in the link", about="Participants see this too.")
+    tasks: Name = setting(about="The routes and their instructions.", offers="task sets", placeholder="Choose…")
+    practice: Name | None = setting(
+        None, "Practice route", "Must be passed to go on.", offers="task sets", placeholder="None"
+    )
+    practice_attempts: Annotated[int, Field(ge=1, le=10)] = 2
+    success_radius: Annotated[float, Field(gt=0, le=100)] = setting(SUCCESS_RADIUS, "Success radius, m")
+    check_tasks: Name | None = setting(
+        None, about="They are mixed into each person's routes.", offers="task sets", placeholder="None"
+    )
+    checks_per_participant: Annotated[int, Field(ge=1, le=10)] = setting(
+        1, about="Prolific allows a rejection only after two are failed."
+    )
+    end_on_failed_check: bool = setting(False, "Failing two checks, or the only one, ends the study")
+
+    design: Annotated[Literal["between", "within"], Word] = setting("between", options=DESIGNS, group="assignment")
+    routes_per_participant: Annotated[int, Field(ge=1, le=200)] = setting(6, group="assignment")
+    quota: Annotated[int, Field(ge=1, le=100_000)] | None = setting(
+        None, about="Participants. Empty is no limit.", group="assignment"
+    )
+    time_limit_minutes: Annotated[float, Field(gt=0, le=10_080)] = setting(
+        60, "Time limit, minutes", "Then the place goes to someone else.", group="assignment"
+    )
+    seed: int = setting(0, about="Fixes the assignment.", group="assignment")
+
+    language: Language = setting(
+        "en", about="Of the pages, and of any texts that you leave unchanged.", offers="languages", group="language"
+    )
+    consent: Markdown = setting(CONSENT, about="Markdown.", rows=7, group="texts")
+    debrief: Markdown = setting(DEBRIEF, about="Markdown.", rows=7, group="texts")
+
     questions: list[Question] = Field(default=[], max_length=20)
     before: Questionnaire = []
     after: Questionnaire = []

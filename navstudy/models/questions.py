@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from navstudy.models.sections import Markdown, Name, Section, Word, as_word
+from navstudy.models.sections import Markdown, Name, Section, Word, as_word, setting
 from navstudy.models.shipped import AGREEMENT, QUESTIONNAIRES
 
 MAX_POINTS = 11  # of a scale
@@ -28,6 +28,14 @@ TYPE_KEYS = {
     "number": ["min", "max", "whole", "screen_out_below", "screen_out_above"],
     "block": ["labels", "items", "reverse", "total", "screen_out_below", "screen_out_above"],
 }
+ROUTE_TYPES = {"scale": "Scale", "text": "Free text"}
+TYPES = {
+    "single": "Single choice",
+    "multiple": "Multiple choice",
+    "number": "Number",
+    **ROUTE_TYPES,
+    "block": "Scale block",
+}
 COMMON_KEYS = ["id", "text", "type", "required"]
 
 
@@ -39,10 +47,10 @@ def repeated(names: Iterable[str]) -> str | None:
 
 
 class BaseQuestion(Section):
-    id: str = Field(pattern=r"^[a-z][a-z0-9_]{0,29}$")
-    text: Markdown
+    id: Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,29}$")] = setting(label="Column name")
     type: str = "scale"
-    labels: list[Name] = Field(default=[], min_length=2, max_length=MAX_POINTS)
+    text: Markdown = setting(label="Statement or question", rows=2)
+    labels: Annotated[list[Name], Field(min_length=2, max_length=MAX_POINTS)] = setting([], "Scale, one label a line")
     required: bool = True
 
     @model_validator(mode="before")
@@ -66,21 +74,23 @@ class BaseQuestion(Section):
 class Question(BaseQuestion):
     """Asked about each route."""
 
-    type: Annotated[Literal["scale", "text"], Word] = "scale"
+    type: Annotated[Literal["scale", "text"], Word] = setting("scale", options=ROUTE_TYPES)
 
 
 class QuestionnaireQuestion(BaseQuestion):
     """Asked once. A block is several items on one scale, which add up to a total."""
 
-    type: Annotated[Literal["single", "multiple", "number", "text", "scale", "block"], Word] = "scale"
-    labels: list[Name] = Field(default=[], min_length=2, max_length=300)
-    min: float | None = None
-    max: float | None = None
-    whole: bool = False
-    items: list[Line] = Field(default=[], min_length=2, max_length=100)
-    reverse: list[int] = []  # the numbers of the items that are scored backwards, counting from 1
-    total: Annotated[Literal["sum", "mean"], Word] = "sum"
-    screen_out: list[Name] = []
+    type: Annotated[Literal["single", "multiple", "number", "text", "scale", "block"], Word] = setting(
+        "scale", options=TYPES
+    )
+    labels: Annotated[list[Name], Field(min_length=2, max_length=300)] = setting([], "Answers, one a line")
+    items: Annotated[list[Line], Field(min_length=2, max_length=100)] = setting([], "Items, one a line", sentences=True)
+    reverse: list[int] = setting([], "Reversed items")  # those that are scored backwards, counting from 1
+    total: Annotated[Literal["sum", "mean"], Word] = setting("sum", options={"sum": "Sum", "mean": "Mean"})
+    min: float | None = setting(None, "Lowest answer")
+    max: float | None = setting(None, "Highest answer")
+    whole: bool = setting(False, "Whole number")
+    screen_out: list[Name] = setting([], "Screen out these answers", sentences=True)
     screen_out_below: float | None = None
     screen_out_above: float | None = None
 

@@ -1,8 +1,9 @@
 """What every part of a study's design is made of."""
 
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Any, TypedDict, Unpack
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
 Name = Annotated[str, StringConstraints(min_length=1, max_length=100, pattern=r"^[^\x00-\x1f]*$")]
 Markdown = Annotated[str, StringConstraints(min_length=1, max_length=50_000, pattern=r"^[^\x00]*$")]
@@ -17,4 +18,28 @@ Word = BeforeValidator(as_word)
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        str_strip_whitespace=True,
+        allow_inf_nan=False,
+        field_title_generator=lambda name, _: name.replace("_", " ").capitalize(),
+    )
+
+
+class Hints(TypedDict, total=False):
+    """How a form shows a key, where its type does not say."""
+
+    group: str  # the part of the page
+    placeholder: str  # what an empty field stands for
+    options: Mapping[str, str]  # the values to choose from, with their labels
+    offers: str  # the name of more options, which the site lists: its task sets, say
+    rows: int  # of a text of several lines
+    sentences: bool  # a list whose items are parted only by line breaks
+    platforms: str  # those that a key of recruitment is for, separated by spaces
+
+
+def setting(default: Any = ..., label: str | None = None, about: str | None = None, **hints: Unpack[Hints]) -> Any:
+    """A key of a study file, with the label and the help of its field in the design form."""
+    extra: Any = hints
+    return Field(default, title=label, description=about, json_schema_extra=extra)

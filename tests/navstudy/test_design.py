@@ -4,7 +4,9 @@ import re
 
 import pytest
 
+from navstudy.kinds import KINDS
 from navstudy.models import Job, Study, TaskSet
+from navstudy.models.config import Codes, Recruitment, StudyConfig
 from navstudy.services.studies import lifecycle
 from navstudy.services.studies.dry_run import dry_run, start_dry_run, stop_anywhere
 from navstudy.services.studies.identical import identical_conditions
@@ -172,3 +174,12 @@ def test_a_first_preview_waits_for_the_detector(client_for, owner):
     assert "opens by itself" in page
     assert "note bad" not in page
     study.jobs.all().delete()
+
+
+@pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
+def test_every_key_of_a_study_file_has_a_field_in_the_form(client_for, owner, kind):
+    page = client_for(owner).get(f"/new/{next(iter(kind.templates))}/").text
+    sections = {"settings": kind.settings, "conditions-0": kind.condition, "recruitment": Recruitment, "codes": Codes}
+    keys = {f"{prefix}-{key}" for prefix, model in sections.items() for key in model.model_fields}
+    keys |= StudyConfig.model_fields.keys() - {*sections, "conditions", "questions", "before", "after", "plan"}
+    assert keys - set(re.findall(r'name="([^"]*)"', page)) == kind.fixed & keys

@@ -9,25 +9,26 @@ from pydantic import BeforeValidator, Field, model_validator
 from navcore.highlights import MAX_HIGHLIGHTS
 from navstudy.kinds.base import PlainCondition
 from navstudy.models.config import ConditionConfig
-from navstudy.models.sections import Name, as_word
+from navstudy.models.sections import Name, as_word, setting
 from navstudy.models.tasks import DETECTOR, GOLD
 
 NO_HIGHLIGHTS = "none"
+SOURCES = {NO_HIGHLIGHTS: "None", DETECTOR: "Detector", GOLD: "Gold labels"}
 
 
 def _source(value: object) -> object:
     """The fixed words mean the same in any letter case; anything else, such as an imported source, is a name."""
-    return as_word(value) if as_word(value) in (NO_HIGHLIGHTS, DETECTOR, GOLD) else value
+    return as_word(value) if isinstance(value, str) and as_word(value) in SOURCES else value
 
 
 class FollowCondition(PlainCondition):
-    highlights: Annotated[Name, BeforeValidator(_source)] = NO_HIGHLIGHTS
-    threshold: float | None = Field(default=None, ge=0, le=1)
-    max_highlights: int = Field(default=MAX_HIGHLIGHTS, ge=1, le=20)
+    highlights: Annotated[Name, BeforeValidator(_source)] = setting(NO_HIGHLIGHTS, options=SOURCES, offers="sources")
+    threshold: Annotated[float, Field(ge=0, le=1)] | None = setting(None, placeholder="Default")
+    max_highlights: Annotated[int, Field(ge=1, le=20)] = setting(MAX_HIGHLIGHTS, "At most")
     suggestions: bool = False
     reasons: bool = False
     goal_check: bool = True
-    goal_check_limit: int | None = Field(default=None, ge=1, le=1000)
+    goal_check_limit: Annotated[int, Field(ge=1, le=1000)] | None = setting(None, "Checks", placeholder="Any")
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:

@@ -1,6 +1,7 @@
 """What rating and comparing share: the answers to the study's questions are the result."""
 
 from collections.abc import Iterator, Sequence
+from typing import Annotated
 
 from pydantic import Field
 
@@ -11,17 +12,16 @@ from navstudy.kinds.questions import scales
 from navstudy.kinds.stage import Row
 from navstudy.models.config import StudyConfig
 from navstudy.models.questions import Question
-from navstudy.models.sections import Section
+from navstudy.models.sections import Section, setting
 
 FEWEST_FOR_SAMENESS = 8  # answers; fewer could all be the same by chance
 
 
 class JudgingSettings(Section):
-    check_question: str = Field(
-        default="accurate",
-        max_length=30,
-        title="Question that practice and checks go by",
-        description="The column name of a question that a right instruction scores well on.",
+    check_question: Annotated[str, Field(max_length=30)] = setting(
+        "accurate",
+        "Question that practice and checks go by",
+        "The column name of a question that a right instruction scores well on.",
     )
 
 

@@ -2,7 +2,7 @@ import random
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -13,7 +13,7 @@ from navstudy.kinds.guided.stage import GuidedEvents, GuidedProgress, GuidedStag
 from navstudy.kinds.stage import Row
 from navstudy.kinds.words import word_spans
 from navstudy.models import Stimulus, Trial
-from navstudy.models.sections import Name, Section
+from navstudy.models.sections import Name, Section, setting
 
 LONGEST_DRAFT = 10_000  # a draft may pass the study's limit, so that typing is never cut off
 SPACES = re.compile("[ \t\n\u00a0\u2000-\u200a\u3000]+")  # the player counts by the same list
@@ -21,13 +21,12 @@ SIMULATED = "A simulated participant wrote this. "
 
 
 class WriteSettings(Section):
-    min_characters: int = Field(default=20, ge=1, le=5000, title="Shortest instruction", description="In characters.")
-    max_characters: int = Field(default=1000, ge=1, le=5000, title="Longest instruction", description="In characters.")
-    check_words: list[Name] = Field(
-        default=[],
-        max_length=100,
-        title="Words that pass the check task",
-        description="Its instruction must have one of them, such as names for what stands at its goal.",
+    min_characters: Annotated[int, Field(ge=1, le=5000)] = setting(20, "Shortest instruction", "In characters.")
+    max_characters: Annotated[int, Field(ge=1, le=5000)] = setting(1000, "Longest instruction", "In characters.")
+    check_words: Annotated[list[Name], Field(max_length=100)] = setting(
+        [],
+        "Words that pass the check task",
+        "Its instruction must have one of them, such as names for what stands at its goal.",
     )
 
     @model_validator(mode="after")

@@ -11,7 +11,6 @@ from navstudy.services.tasks import generation
 from navstudy.services.tasks.access import usable_task_sets
 from navstudy.web.researcher.access import researcher
 from navstudy.web.researcher.catalogue import PromptField
-from navstudy.web.researcher.study_form import offer
 
 
 class OrderForm(forms.Form):
@@ -51,9 +50,9 @@ def generate(request: HttpRequest) -> HttpResponse:
     user, form = researcher(request), OrderForm(request.POST.copy() or None)
     scenes = [(name, name) for name in sorted(StoredScenes(user))]
     sets = [("", "None"), *((name, name) for name in usable_task_sets(user))]
-    offer(form, scene=[("", "No scene"), *scenes], human=sets, candidates=sets)
+    _offer(form, scene=[("", "No scene"), *scenes], human=sets, candidates=sets)
     speakers = [*generation.OUR_SPEAKERS.items(), *catalogue.choices("speaker")]
-    offer(form, speaker=speakers, listener=[("", "Our listeners"), *catalogue.choices("listener")])
+    _offer(form, speaker=speakers, listener=[("", "Our listeners"), *catalogue.choices("listener")])
     calls, prompts = "", []
     if form.is_valid():
         try:
@@ -78,3 +77,10 @@ def _fill_prompts(form: OrderForm) -> list[forms.BoundField]:
         form.cleaned_data[name] = form.data[name] = prompt  # type: ignore[index]
         shown += [form[name]] if row else []
     return shown
+
+
+def _offer(form: forms.BaseForm, **choices: list[tuple[str, str]]) -> None:
+    for name, options in choices.items():
+        field = form.fields[name]
+        assert isinstance(field, forms.ChoiceField)
+        field.choices = options

@@ -6,7 +6,7 @@ from django.http import QueryDict
 
 from navstudy.models import ProlificStudy, Study
 from navstudy.recruitment.prolific_draft import Listing
-from navstudy.web.researcher.study_form import Prose
+from navstudy.web.researcher.text_fields import Prose
 
 
 def several(label: str, help_text: str = "") -> forms.MultipleChoiceField:

@@ -3,7 +3,6 @@
 from itertools import permutations
 from typing import Any
 
-from django import forms
 from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
@@ -21,33 +20,13 @@ from navstudy.services.studies.setting_errors import SettingsError
 from navstudy.services.studies.study_file import parse_config
 from navstudy.web.researcher.access import attachment, researcher, study_view
 from navstudy.web.researcher.conflicts import Conflict, base_token, check_unchanged
-from navstudy.web.researcher.study_form import Prose, given, mark_faults
+from navstudy.web.researcher.model_forms import form_of
+from navstudy.web.researcher.study_form import given, mark_faults
 
 MOST_LISTED = 8  # conditions whose every pair is offered
 
 
-class PlanForm(forms.Form):
-    hypothesis = Prose(required=False, widget=forms.Textarea({"rows": 3}), help_text="What you expect, in your words.")
-    measure = forms.ChoiceField(label="Primary measure", help_text="All others are exploratory.")
-    baseline = forms.ChoiceField(help_text="Each other condition is compared with this one.")
-    smallest_effect = forms.FloatField(
-        required=False,
-        label="Smallest effect that matters",
-        help_text="In the measure's units, or points for a percentage. It lets you show that there is no such effect.",
-    )
-    participants = forms.IntegerField(
-        required=False, label="Stop at this many participants", help_text="Who completed, and are not excluded."
-    )
-    contrasts = forms.MultipleChoiceField(
-        required=False, widget=forms.CheckboxSelectMultiple, label="Or test only these contrasts"
-    )
-    exclude = forms.MultipleChoiceField(
-        required=False,
-        widget=forms.CheckboxSelectMultiple,
-        label="Leave a participant out of the results for any of these",
-        help_text="This changes nobody's pay or place in the quota.",
-    )
-
+class PlanForm(form_of(AnalysisPlan)):  # type: ignore[misc]
     def __init__(self, data: Any, config: StudyConfig, plan: AnalysisPlan | None) -> None:
         names, measures = [c.name for c in config.conditions], kind_of(config).measures(config)
         self.factors = {measure.key: measure.factor for measure in measures}
@@ -63,16 +42,18 @@ class PlanForm(forms.Form):
                 "contrasts": list(self.pairs)[: len(planned)],
             }
         super().__init__(data, initial=initial)
-        fields: dict[str, Any] = self.fields
-        fields["measure"].choices = [(measure.key, measure.label) for measure in measures]
-        fields["baseline"].choices = [(name, name) for name in names]
-        fields["contrasts"].choices = [(label, label) for label in self.pairs]
-        fields["exclude"].choices = list(exclusion_rules(config).items())
+        offers = {
+            "measures": {measure.key: measure.label for measure in measures},
+            "conditions": {name: name for name in names},
+            "pairs": {label: label for label in self.pairs},
+            "rules": exclusion_rules(config),
+        }
+        self.offer(offers)
 
     def values(self) -> dict[str, Any]:
         values = given(self.cleaned_data)
         if "smallest_effect" in values:
-            values["smallest_effect"] /= self.factors[values["measure"]]
+            values["smallest_effect"] /= self.factors[values.get("measure") or next(iter(self.factors))]
         return values | {"contrasts": [self.pairs[label] for label in self.cleaned_data["contrasts"]]}
 
 

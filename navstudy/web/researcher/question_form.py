@@ -4,33 +4,17 @@ from typing import Any
 
 from django import forms
 
-from navstudy.models.questions import COMMON_KEYS, TYPE_KEYS
-from navstudy.web.researcher.text_fields import Lines, Numbers, WholeLines
+from navstudy.models.questions import COMMON_KEYS, TYPE_KEYS, Question, QuestionnaireQuestion
+from navstudy.models.sections import Section
+from navstudy.web.researcher.model_forms import form_of, rows_of
 
-TYPES = {
-    "single": "Single choice",
-    "multiple": "Multiple choice",
-    "number": "Number",
-    "text": "Free text",
-    "scale": "Scale",
-    "block": "Scale block",
-}
+SCREENING = ("screen_out", "screen_out_below", "screen_out_above")
 
 
-def number(label: str) -> forms.FloatField:
-    return forms.FloatField(required=False, label=label, widget=forms.NumberInput({"step": "any"}))
-
-
-class QuestionForm(forms.Form):
+class QuestionRow(forms.Form):
     """Each field says which types of question have it. The page shows only those, and the others are dropped."""
 
-    id = forms.CharField(label="Column name")
-    type = forms.ChoiceField(required=False, choices=[(name, TYPES[name]) for name in ("scale", "text")])
-    text = forms.CharField(label="Statement or question", widget=forms.Textarea({"rows": 2}))
-    optional = forms.BooleanField(required=False)
-    labels = Lines(required=False, label="Scale, one label a line")
-
-    field_order = ["id", "type", "text", "labels"]
+    optional = forms.BooleanField(required=False)  # stands for `required`, so that an unticked box is the usual case
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -49,31 +33,13 @@ class QuestionForm(forms.Form):
         return {key: value for key, value in values.items() if key in kept} | {"required": not values["optional"]}
 
 
-class QuestionnaireForm(QuestionForm):
-    field_order = ["id", "type", "text", "optional"]
-
-    type = forms.ChoiceField(choices=TYPES.items())
-    labels = Lines(required=False, label="Answers, one a line")
-    items = WholeLines(required=False, label="Items, one a line")
-    reverse = Numbers(required=False, label="Reversed items")
-    total = forms.ChoiceField(required=False, choices=[("sum", "Sum"), ("mean", "Mean")])
-    min = number("Lowest answer")
-    max = number("Highest answer")
-    whole = forms.BooleanField(required=False, label="Whole number")
+def _rows(model: type[Section], without: tuple[str, ...] = (), order: list[str] | None = None) -> Any:
+    return rows_of(type("Row", (QuestionRow, form_of(model, ("required", *without))), {"field_order": order}))
 
 
-class ScreeningForm(QuestionnaireForm):
-    screen_out = WholeLines(required=False, label="Screen out these answers")
-    screen_out_below = number("Screen out below")
-    screen_out_above = number("Screen out above")
-
-
-def _rows(form: type[forms.Form], most: int) -> Any:
-    return forms.formset_factory(form, extra=0, can_delete=True, max_num=most, validate_max=True)
-
-
+FIRST_LINE = ["id", "type", "text", "optional"]
 QUESTION_ROWS = {
-    "questions": _rows(QuestionForm, 20),
-    "before": _rows(ScreeningForm, 100),
-    "after": _rows(QuestionnaireForm, 100),
+    "questions": _rows(Question),
+    "before": _rows(QuestionnaireQuestion, (), FIRST_LINE),
+    "after": _rows(QuestionnaireQuestion, SCREENING, FIRST_LINE),
 }

@@ -17,7 +17,7 @@ from navstudy.services.studies.study_file import parse_config
 from navstudy.web.links import study_url
 from navstudy.web.researcher import pay
 from navstudy.web.researcher.access import study_view
-from navstudy.web.researcher.study_form import MARKED, CodesForm, RecruitmentForm, given, mark_faults
+from navstudy.web.researcher.study_form import MARKED, PLATFORM_NAMES, CodesForm, RecruitmentForm, given, mark_faults
 
 TOKEN_KEPT_SECONDS = 3600
 
@@ -27,6 +27,7 @@ class SettingsForms:
         config, data = study.config, request.POST or None
         self.study = study
         self.recruitment = RecruitmentForm(data, initial=config.recruitment.model_dump(), prefix="recruitment")
+        self.recruitment.offer(PLATFORM_NAMES)
         self.codes = CodesForm(data, initial=config.codes.model_dump(), prefix="codes")
         # A token is never written into a page. One that came with a fault in another field goes back sealed.
         kept = credentials.unseal(request.POST.get("kept_token", ""), within_seconds=TOKEN_KEPT_SECONDS)
