@@ -92,6 +92,7 @@ class Kind(ABC):
 
     name: ClassVar[str]  # as in a study file
     title: ClassVar[str]
+    activity: ClassVar[str]  # what a participant is doing, for the monitor
     stage: ClassVar[type[Stage]]
     state: ClassVar[type]  # the TypedDict that Stage.told gives
     settings: ClassVar[type[Section]] = Section  # the study file's `settings`

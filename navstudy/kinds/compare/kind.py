@@ -20,6 +20,7 @@ from navstudy.statistics.observations import Observations
 class Compare(JudgingKind):
     name = "compare"
     title = "People compare sources"
+    activity = "Comparing"
     stage = CompareStage
     state = CompareState
     templates = {

@@ -21,6 +21,7 @@ from navstudy.statistics.observations import Observations
 class Follow(Kind):
     name = "follow"
     title = "People follow instructions"
+    activity = "Walking"
     stage = FollowStage
     state = FollowState
     condition = FollowCondition

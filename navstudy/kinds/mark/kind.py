@@ -68,6 +68,7 @@ def _gold_rows(trials: QuerySet[Trial]) -> Iterator[Row]:
 class Marking(GuidedKind):
     name = "mark"
     title = "People mark mistakes"
+    activity = "Marking"
     stage = MarkStage
     state = MarkState
     templates = {name: Template(title, "Each marks and corrects wrong words. Their votes become gold labels.")}

@@ -16,6 +16,7 @@ from navstudy.statistics.measures import Measure
 class Rate(JudgingKind):
     name = "rate"
     title = "People rate instructions"
+    activity = "Rating"
     stage = RateStage
     state = RateState
     templates = {

@@ -47,6 +47,7 @@ def _review_rows(trials: QuerySet[Trial]) -> Iterator[Row]:
 class Write(GuidedKind):
     name = "write"
     title = "People write instructions"
+    activity = "Writing"
     stage = WriteStage
     state = WriteState
     settings = WriteSettings

@@ -175,3 +175,12 @@ def test_the_design_form_makes_a_study_of_its_templates_kind(kind, client_for):
     design = f"/studies/{study.slug}/design/"
     assert client.post(design, Fields(client.get(design)).values).status_code == 302
     assert Study.objects.get(id=study.id).config == study.config
+
+
+@each_kind
+def test_the_monitor_says_what_people_are_doing(kind, client_for):
+    study = kind_study(kind, owner=make_researcher())
+    join(study)
+    page = client_for(study.owner).get(f"/studies/{study.slug}/monitor/").text
+    doing = {"write": "Writing", "rate": "Rating", "compare": "Comparing", "mark": "Marking"}[kind]
+    assert (f">{doing} now<" in page, f">{doing}<" in page, "Walking" in page) == (True, True, False)
