@@ -22,8 +22,8 @@ class Rate(JudgingKind):
     templates = {
         name: Template(
             title,
-            "Each sees a route beside one source's instruction, and rates it.",
-            {"conditions": [{"name": "source 1"}, {"name": "source 2"}]},
+            "Each sees a route beside an instruction, and rates it. Add sources to contrast them.",
+            {"conditions": [{"name": "source 1"}]},
         )
     }
     defaults = {

@@ -121,7 +121,8 @@ def has_room(study: Study) -> bool:
 
 
 def enrol(study: Study, plan: Plan, slot: int, known: frozenset[Route] = frozenset(), **fields: object) -> Participant:
-    condition = None if plan.design.within else plan.conditions[plan.design.row(slot)]
+    several = plan.design.within and plan.design.conditions > 1
+    condition = None if several else plan.conditions[plan.design.row(slot)]
     participant = Participant.objects.create(study=study, slot=slot, condition_id=condition, **fields)
     create_trials(participant, plan, slot, known=known)
     return participant

@@ -15,6 +15,7 @@ from navstudy.analysis import analyze
 from navstudy.kinds import KINDS
 from navstudy.models import Participant, Study, Trial
 from navstudy.services.studies.dry_run import dry_run, start_dry_run
+from navstudy.services.studies.identical import identical_conditions
 from navstudy.services.studies.preflight import launch_problems
 from navstudy.services.studies.study_file import parse_config, read_study_file, study_file_text
 from navstudy.web.participant.state import SharedState, current_state
@@ -110,6 +111,7 @@ def test_a_dry_run_reaches_every_page_and_file_and_stays_out_of_peoples_results(
     pages = ["", "design/", "clone/", "monitor/", "participants/?view=simulated", someone, f"{someone}trials/1/"]
     pages += ["analysis/", *(f"analysis{form}?simulated" for form in ("/", ".html", ".tex", ".json"))]
     pages += {"write": ["instructions/?simulated"], "mark": ["gold/?simulated"]}.get(kind, [])
+    assert identical_conditions(study) == [] or kind == "compare"  # whose two sets here hold the same tasks
     assert "from the goal" not in client.get(f"/studies/{study.slug}/analysis.html?simulated").text
     for page in pages:
         assert client.get(f"/studies/{study.slug}/{page}").status_code == 200, page
@@ -170,6 +172,7 @@ def test_the_design_form_makes_a_study_of_its_templates_kind(kind, client_for):
     assert reply.status_code == 302
     study = Study.objects.get(slug=sets[0])
     assert (study.config.kind, launch_problems(study)) == (kind, [])
+    assert identical_conditions(study) == [] or kind == "compare"  # whose two sets here hold the same tasks
     if kind == "write":
         assert study.config.settings == {"min_characters": 35, "max_characters": 1000, "check_words": ["sofa", "couch"]}
     design = f"/studies/{study.slug}/design/"

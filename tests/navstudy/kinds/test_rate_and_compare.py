@@ -124,3 +124,8 @@ def test_the_rankings_intervals_cover_the_truth_when_people_and_routes_differ_in
     for _ in range(200):
         covered += [found.low < population[source].mean < found.high for source, found in study(30, 20).items()]
     assert 0.925 < np.mean(covered) < 0.98
+
+
+def test_those_who_rate_the_only_source_are_listed_under_it():
+    assert join(kind_study("rate")).condition.name == "plain"
+    assert join(kind_study("rate", conditions=sources(2), routes_per_participant=2)).condition is None
