@@ -17,10 +17,12 @@ from navcore.errors import InputError
 from navstudy.models import Participant, Payment
 from navstudy.recruitment import prolific_api
 from navstudy.services.pay import bonuses
+from navstudy.services.studies import lifecycle, written
 from navstudy.services.trials import exclusions
 from tests.support.commands import database_bytes, run
 from tests.support.exports import exported as files_of
-from tests.support.factories import unique
+from tests.support.factories import ROUTES, current_trial, join, play, unique
+from tests.support.kinds import WRITTEN, edit, hand_in
 
 PAY = "bulk-bonus-payments/{id}/pay/"
 
@@ -267,3 +269,20 @@ def test_what_the_first_release_paid_enters_the_ledger_and_is_not_paid_again(tmp
         ("2026-07-02", "pid1", "bonus_handed_over", "0.25", "USD"),
     ]
     assert run("shell", "--verbosity=0", "-c", PREPARE, home=home).stdout.split() == ["pid2"]
+
+
+def test_a_writer_is_paid_for_each_instruction_that_worked(desk_for, prolific):
+    desk = desk_for(kind="write", records=ROUTES[:2], routes_per_participant=2)
+    for number in range(2):
+        writer = desk.arrive(number, "AWAITING REVIEW")
+        trials = [hand_in(writer, edit(f"{WRITTEN} {desk.id} {number} {route}")) for route in range(2)]
+        written.review(desk.study, {trial.id: True for trial in trials}, desk.owner)
+    following = lifecycle.launch(written.following_study(desk.study, desk.owner))
+    for _ in range(2):
+        follower = join(following)
+        while trial := current_trial(follower):
+            play(follower, succeed=not trial.stimulus.task.instruction.endswith("1 1"))
+    assert "For each instruction that led most" in desk.get()
+    desk.post("prepare/", flat="0.05", for_each_success="0.25", way="api")
+    desk.post("confirm/", payment=list(desk.study.payments.values_list("id", flat=True)))
+    assert sorted(prolific.paid) == [("session0", 55), ("session1", 30)]
