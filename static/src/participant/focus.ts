@@ -9,7 +9,9 @@ export function returnKeysTo(view: HTMLElement): void {
 
   function settle(): void {
     const focused = document.activeElement ?? document.body;
-    if (!pointing || takesText(focused) || focused.closest("[role=menu]")) return;
+    // A radio button that kept the focus would change its answer when the arrow keys are used to look around.
+    const typing = takesText(focused) && !focused.matches("[type=radio], [type=checkbox]");
+    if (!pointing || typing || focused.closest("[role=menu]")) return;
     if (!document.querySelector("dialog[open]")) view.focus({ preventScroll: true });
   }
 

@@ -64,6 +64,7 @@ export class QuestionField {
   focus(): void {
     this.inputs[0]?.focus({ preventScroll: true });
     this.element.scrollIntoView({ block: "center" });
+    this.element.querySelector("legend")?.scrollIntoView({ block: "nearest" }); // where the whole does not fit
   }
 
   private get ticked(): HTMLInputElement[] {
@@ -76,11 +77,18 @@ export class QuestionField {
   }
 }
 
+/** Marks every question that lacks a valid answer, goes to the first, and says whether there was one. */
+export function showFaults(fields: QuestionField[]): boolean {
+  const [faulty] = fields.filter((field) => !field.check());
+  faulty?.focus();
+  return faulty !== undefined;
+}
+
 function box(question: Question, name: string, answer: Answer | undefined): HTMLElement {
   const shared = { name, "aria-labelledby": `${name}-text`, autocomplete: "off" };
   const made =
     question.type === "text"
-      ? element("textarea", { ...shared, rows: "3", dir: "auto", maxlength: String(question.max) })
+      ? element("textarea", { ...shared, rows: "3", dir: "auto", placeholder: " ", maxlength: String(question.max) })
       : element("input", { ...shared, dir: "ltr", inputmode: question.min! < 0 ? "text" : "decimal" });
   made.value = String(answer ?? "");
   return made;

@@ -1,5 +1,5 @@
 import type { Question } from "../protocol";
-import { type Answer, QuestionField } from "./field";
+import { type Answer, QuestionField, showFaults } from "./field";
 
 export type Answers = Record<string, Answer>;
 
@@ -24,9 +24,7 @@ export class QuestionForm {
     return new Promise((resolve) => {
       this.form.onsubmit = (event) => {
         event.preventDefault();
-        const [faulty] = this.fields.filter((field) => !field.check());
-        if (faulty) faulty.focus();
-        else resolve(this.answers as Record<string, T>);
+        if (!showFaults(this.fields)) resolve(this.answers as Record<string, T>);
       };
     });
   }

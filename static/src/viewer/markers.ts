@@ -1,5 +1,5 @@
 import { element } from "../dom";
-import { gettext } from "../i18n";
+import { gettext, numeral } from "../i18n";
 import type { Viewpoint } from "../protocol";
 import { type Bearing, floorBearing, project, towards, wrap } from "./geometry";
 import type { Panorama } from "./panorama";
@@ -35,7 +35,7 @@ export class Markers {
       const bearing = floorBearing(here, scene[to]!);
       const climb = scene[to]!.position[2] - here.position[2];
       const slope = climb > 0.4 ? "up" : climb < -0.4 ? "down" : "";
-      const metres = bearing.distance.toFixed(1);
+      const metres = numeral(bearing.distance, 1);
       const label = {
         up: gettext("Walk up %(metres)s metres", { metres }),
         down: gettext("Walk down %(metres)s metres", { metres }),

@@ -1,7 +1,7 @@
 import { byId } from "../../dom";
 import { gettext } from "../../i18n";
 import type { Action, GuidedState, Question, SharedState } from "../../protocol";
-import { QuestionField } from "../../questions/field";
+import { QuestionField, showFaults } from "../../questions/field";
 import { floorBearing, wrap } from "../../viewer/geometry";
 import { hideLead, tickStep } from "../panel";
 import { Player } from "../player";
@@ -11,6 +11,12 @@ import { enable, RouteBar } from "./route";
 const TURN_MS_A_RADIAN = 330;
 const TYPING_MS = 250;
 
+/** Why the answer cannot be handed in yet, and how to take the participant to where they can mend it. */
+export interface Problem {
+  text: string;
+  goTo: () => void;
+}
+
 /** Leads the participant along the route, asks the study's questions, and hands in the answer. */
 export abstract class GuidedPlayer<S extends GuidedState> extends Player<S> {
   protected readonly submit = byId("submit");
@@ -19,6 +25,7 @@ export abstract class GuidedPlayer<S extends GuidedState> extends Player<S> {
   private readonly typed = new Map<string, () => Action | null>();
   private arriving: Promise<unknown> = Promise.resolve();
   private journey = 0;
+  private fields: QuestionField[] = [];
 
   constructor(imageRoot: string, session: Session) {
     super(imageRoot, session);
@@ -36,7 +43,7 @@ export abstract class GuidedPlayer<S extends GuidedState> extends Player<S> {
   protected abstract showWork(state: SharedState & S): void;
 
   /** What keeps the kind's own work from being handed in. */
-  protected unfinished?(): string;
+  protected unfinished?(): Problem | undefined;
 
   protected asked(question: Question): Question {
     return question;
@@ -47,7 +54,7 @@ export abstract class GuidedPlayer<S extends GuidedState> extends Player<S> {
   }
 
   protected show(state: SharedState & S): void {
-    const fields = state.questions.map(
+    this.fields = state.questions.map(
       (question) =>
         new QuestionField(this.asked(question), state.answers[question.id], (answer) => {
           const value = typeof answer === "number" ? answer : String(answer ?? "");
@@ -57,7 +64,7 @@ export abstract class GuidedPlayer<S extends GuidedState> extends Player<S> {
           if (typeof value === "number") this.flush();
         }),
     );
-    byId("questions").replaceChildren(...fields.map((field) => field.element));
+    byId("questions").replaceChildren(...this.fields.map((field) => field.element));
     this.work.hidden = this.work.disabled = this.work.inert = false;
     this.showWork(state);
     byId("panel-text").scrollTop = 0;
@@ -89,22 +96,27 @@ export abstract class GuidedPlayer<S extends GuidedState> extends Player<S> {
   }
 
   protected update(): void {
-    const problem = this.problem();
+    const problem = this.problem()?.text ?? "";
     enable(this.submit, this.walking && !problem);
     // The words change only when they must, or a screen reader would announce them at every key.
     if (byId("problem").textContent !== problem) byId("problem").textContent = problem;
   }
 
-  private problem(): string {
+  private problem(): Problem | undefined {
     const state = this.state;
-    if (!state) return "";
-    if (state.furthest < state.route.length - 1) return gettext("Walk to the end of the route first.");
+    if (!state) return undefined;
+    if (state.furthest < state.route.length - 1) {
+      return { text: gettext("Walk to the end of the route first."), goTo: () => byId("route-next").focus() };
+    }
     const open = state.questions.some(({ id, required }) => required && !Object.hasOwn(state.answers, id));
-    return this.unfinished?.() || (open ? gettext("Answer the questions to go on.") : "");
+    const goTo = () => showFaults(this.fields);
+    return this.unfinished?.() ?? (open ? { text: gettext("Answer the questions to go on."), goTo } : undefined);
   }
 
   private handIn(): void {
-    if (!this.walking || this.problem()) return;
+    if (!this.walking) return;
+    const problem = this.problem();
+    if (problem) return problem.goTo();
     this.flush();
     this.act({ kind: "submit" });
     this.advance();

@@ -1,7 +1,7 @@
 import { byId, element } from "../../dom";
 import { gettext } from "../../i18n";
 import type { Mark, MarkState, SharedState } from "../../protocol";
-import { GuidedPlayer, wellFormed } from "../guided/player";
+import { GuidedPlayer, type Problem, wellFormed } from "../guided/player";
 import { Words } from "./words";
 
 const SENTENCE_END = /\p{Sentence_Terminal}/u;
@@ -19,9 +19,13 @@ export class MarkPlayer extends GuidedPlayer<MarkState> {
     this.render();
   }
 
-  protected override unfinished(): string {
+  protected override unfinished(): Problem | undefined {
     const open = this.marks.find((mark) => mark.correction === null || mark.correction === this.textOf(mark));
-    return open ? gettext("Correct or delete “%(words)s”.", { words: this.textOf(open) }) : "";
+    if (!open) return undefined;
+    return {
+      text: gettext("Correct or delete “%(words)s”.", { words: this.textOf(open) }),
+      goTo: () => byId("marks").children[this.marks.indexOf(open)]?.querySelector("input")?.focus(),
+    };
   }
 
   private textOf({ first, last }: Mark): string {

@@ -1,7 +1,7 @@
 import { byId } from "../../dom";
 import { gettext } from "../../i18n";
 import type { Action, SharedState, WriteState } from "../../protocol";
-import { GuidedPlayer, wellFormed } from "../guided/player";
+import { GuidedPlayer, type Problem, wellFormed } from "../guided/player";
 import type { Session } from "../session";
 
 const SPACES = /[ \t\n\u00a0\u2000-\u200a\u3000]+/g; // the server counts by the same list
@@ -38,10 +38,11 @@ export class WritePlayer extends GuidedPlayer<WriteState> {
     Object.assign(byId("example-text"), { textContent: example, lang: language });
   }
 
-  protected override unfinished(): string {
-    const { shortest, longest } = this.state!;
-    if (this.length < shortest) return gettext("Write at least %(shortest)s characters.", { shortest });
-    return this.length > longest ? gettext("Shorten it to %(longest)s characters.", { longest }) : "";
+  protected override unfinished(): Problem | undefined {
+    const [{ shortest, longest }, goTo] = [this.state!, () => this.box.focus()];
+    if (this.length < shortest) return { text: gettext("Write at least %(shortest)s characters.", { shortest }), goTo };
+    if (this.length > longest) return { text: gettext("Shorten it to %(longest)s characters.", { longest }), goTo };
+    return undefined;
   }
 
   protected override update(): void {
