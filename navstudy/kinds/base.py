@@ -117,7 +117,7 @@ class Kind(ABC):
     def design(self) -> type[StudyConfig]:
         """A study's model with this kind's settings and conditions. It checks study files and the design form."""
         own: dict[str, Any] = {
-            "settings": (self.settings, Field(default_factory=self.settings)),
+            "settings": (self.settings, Field(default_factory=self.settings, title="The task")),
             "conditions": (GenericAlias(list, self.condition), StudyConfig.model_fields["conditions"]),
         }
         return create_model("Design", __base__=StudyConfig, **own)

@@ -123,13 +123,13 @@ class StudyConfig(Section):
     consent: Markdown = setting(CONSENT, about="Markdown.", rows=7, group="texts")
     debrief: Markdown = setting(DEBRIEF, about="Markdown.", rows=7, group="texts")
 
-    questions: list[Question] = Field(default=[], max_length=20)
-    before: Questionnaire = []
-    after: Questionnaire = []
+    questions: list[Question] = Field(default=[], max_length=20, title="Questions about each route")
+    before: Questionnaire = setting([], "Questions before the routes")
+    after: Questionnaire = setting([], "Questions after the routes")
     conditions: list[ConditionConfig] = Field(min_length=1, max_length=50)
     settings: dict[str, Any] = {}  # the kind's own, as its model has checked them
     plan: AnalysisPlan | None = None
-    codes: Codes = Codes()
+    codes: Codes = setting(Codes(), "Exit codes")
     recruitment: Recruitment = Recruitment()
 
     @field_validator("language", mode="before")

@@ -97,7 +97,7 @@ class QuestionnaireQuestion(BaseQuestion):
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
         if self.type in ("single", "multiple") and not self.labels:
-            raise ValueError("needs labels: at least two answers to choose from")
+            raise ValueError("needs at least two answers to choose from, as its labels")
         if self.type in ("scale", "block") and len(self.labels) > MAX_POINTS:
             raise ValueError(f"a scale can have at most {MAX_POINTS} labels")
         if twice := repeated(self.labels):
@@ -120,7 +120,7 @@ class QuestionnaireQuestion(BaseQuestion):
         ):
             raise ValueError("would screen out everyone")
         if self.screens and not self.required:
-            raise ValueError("a question that screens people out must be required")
+            raise ValueError("a question that screens people out cannot be optional")
         return self
 
     @property

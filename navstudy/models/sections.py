@@ -1,7 +1,7 @@
 """What every part of a study's design is made of."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any, TypedDict, Unpack
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, TypedDict, Unpack, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
@@ -14,6 +14,10 @@ def as_word(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def spaced(key: str) -> str:
+    return key.replace("_", " ").capitalize()
+
+
 Word = BeforeValidator(as_word)
 
 
@@ -23,7 +27,7 @@ class Section(BaseModel):
         frozen=True,
         str_strip_whitespace=True,
         allow_inf_nan=False,
-        field_title_generator=lambda name, _: name.replace("_", " ").capitalize(),
+        field_title_generator=lambda name, _: spaced(name),
     )
 
 
@@ -43,3 +47,23 @@ def setting(default: Any = ..., label: str | None = None, about: str | None = No
     """A key of a study file, with the label and the help of its field in the design form."""
     extra: Any = hints
     return Field(default, title=label, description=about, json_schema_extra=extra)
+
+
+def label_of(model: type[Section] | None, place: Sequence[str | int]) -> str:
+    """A place in a design as the form names it: ("conditions", 0, "tasks") is "Conditions #1, Instructions"."""
+    words = ""
+    for part in place:
+        if isinstance(part, int):
+            words += f" #{part + 1}"
+        elif field := model and model.model_fields.get(part):
+            words, model = f"{words}, {field.title}", _section_in(field.annotation)
+        else:
+            words += f", {spaced(part)}"
+    return words.removeprefix(", ")
+
+
+def _section_in(annotation: object) -> type[Section] | None:
+    """Through any list or union."""
+    if inner := get_args(annotation):
+        return _section_in(inner[0])
+    return annotation if isinstance(annotation, type) and issubclass(annotation, Section) else None

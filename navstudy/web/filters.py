@@ -4,6 +4,7 @@ from markdown_it import MarkdownIt
 
 from navstudy.kinds import Kind, kind_of
 from navstudy.models import Study, Trial
+from navstudy.models.sections import spaced
 from navstudy.services.trials.staging import stage_of
 
 register = template.Library()
@@ -49,6 +50,4 @@ def money(cents: int) -> str:
     return f"{cents / 100:,.2f}"
 
 
-@register.filter
-def spaced(name: str) -> str:
-    return name.replace("_", " ").capitalize()
+register.filter(spaced)

@@ -81,7 +81,7 @@ def test_a_researcher_builds_a_questionnaire_in_the_form_and_previews_it(site, n
     row.get_by_label("Answers, one a line", exact=True).fill("Yes\nNo, not at all")
     row.get_by_label("Screen out these answers").fill("No, not at all")
     press(page, "Save the draft")
-    expect(page.locator("#before .row").first).to_contain_text("must be required")
+    expect(page.locator("#before .row").first).to_contain_text("cannot be optional")
     inspect(page, "questionnaire-form")
     page.locator("#before .row").first.get_by_label("Optional").uncheck()
     press(page, "Save the draft")

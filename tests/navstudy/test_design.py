@@ -183,3 +183,14 @@ def test_every_key_of_a_study_file_has_a_field_in_the_form(client_for, owner, ki
     keys = {f"{prefix}-{key}" for prefix, model in sections.items() for key in model.model_fields}
     keys |= StudyConfig.model_fields.keys() - {*sections, "conditions", "questions", "before", "after", "plan"}
     assert keys - set(re.findall(r'name="([^"]*)"', page)) == kind.fixed & keys
+
+
+def test_messages_name_settings_as_the_form_labels_them(client_for, owner):
+    study, client = make_draft(owner=owner), client_for(owner)
+    values = opened(client, study)
+    assert "Conditions: needs at least 1" in save(client, study, values | {"conditions-0-DELETE": "on"}).text
+    page = save(client, study, values | {"codes-no_consent": "SAME", "codes-screened_out": "SAME"})
+    assert "the code for “No consent”" in error_beside(page, "codes-screened_out")
+    save(client, study, values | {"routes_per_participant": "7", "conditions-0-goal_check_limit": "2"})
+    assert "“Routes per participant” is 7, but the tasks have 6" in client.get(f"/studies/{study.slug}/").text
+    assert "Conditions #1, Checks: their change" in save(client, study, values | {"seed": "1"}).text

@@ -181,9 +181,9 @@ def test_a_study_file_gives_back_the_same_questionnaires():
     [
         ({"before": [BEFORE[1] | {"screen_out": ["Nope"]}]}, "before #1: screens out “Nope”"),
         ({"before": [BEFORE[1] | {"screen_out": ["Yes", "No"]}]}, "screen out everyone"),
-        ({"before": [BEFORE[0] | {"required": False}]}, "must be required"),
+        ({"before": [BEFORE[0] | {"required": False}]}, "cannot be optional"),
         ({"before": [BEFORE[0] | {"labels": ["a", "b"]}]}, "type number has no labels"),
-        ({"before": [{"id": "a", "text": "A", "type": "single"}]}, "needs labels"),
+        ({"before": [{"id": "a", "text": "A", "type": "single"}]}, "needs at least two answers"),
         ({"before": [{"use": "iq"}]}, "names one of: demographics"),
         ({"after": BEFORE}, "only a question before the routes"),
         ({"after": [AFTER[0] | {"reverse": [4]}]}, "no item 4"),

@@ -159,11 +159,11 @@ def test_a_key_server_failure_is_logged_and_not_blamed_on_the_participant(
 
 
 def test_codes_must_differ_and_an_emptied_code_stays(client_for):
-    with pytest.raises(InputError, match="codes screened_out: is also the code for completed"):
+    with pytest.raises(InputError, match="codes screened_out: is also the code for “Completed”"):
         make_study(codes={"completed": "SAME", "screened_out": "same"})
     study = make_study(owner=make_researcher(), codes={"completed": "DONE"})
     client, page, form = client_for(study.owner), f"/studies/{study.slug}/recruit/", {"recruitment-currency": "USD"}
-    assert "Is also the code for completed" in client.post(page, form | {"codes-no_consent": "DONE"}).text
+    assert "Is also the code for “Completed”" in client.post(page, form | {"codes-no_consent": "DONE"}).text
     assert "stays as it was" in client.post(page, form, follow=True).text
     assert Study.objects.get(id=study.id).config.codes == study.config.codes
 

@@ -54,9 +54,9 @@ class Compare(JudgingKind):
 
     def completed(self, config: StudyConfig) -> StudyConfig:
         if len(config.conditions) < 2:
-            raise InputError("conditions: a comparison needs two or more, each with its source in tasks")
+            raise InputError("a comparison needs two or more conditions, one for each source of instructions")
         if config.design != "within":
-            raise InputError("design: a comparison is within subjects, so that everyone sees each source in each place")
+            raise InputError("a comparison is within subjects, so that everyone sees each source in each place")
         chosen = scales(config.questions)
         questions = [q.model_copy(update={"labels": CHOICES}) if q in chosen else q for q in config.questions]
         return super().completed(config.model_copy(update={"questions": questions}))

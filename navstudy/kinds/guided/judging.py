@@ -12,7 +12,7 @@ from navstudy.kinds.questions import scales
 from navstudy.kinds.stage import Row
 from navstudy.models.config import StudyConfig
 from navstudy.models.questions import Question
-from navstudy.models.sections import Section, setting
+from navstudy.models.sections import Section, label_of, setting
 
 FEWEST_FOR_SAMENESS = 8  # answers; fewer could all be the same by chance
 
@@ -35,14 +35,14 @@ class JudgingKind(GuidedKind):
 
     def completed(self, config: StudyConfig) -> StudyConfig:
         if not scales(config.questions):
-            raise InputError(f"questions: a study where people {self.name} needs one that is not free text")
+            raise InputError("of the questions about each route, this study needs one that is not free text")
         return super().completed(config)
 
     def problems(self, config: StudyConfig, material: Material) -> Iterator[str]:
         yield from super().problems(config, material)
         if material.checks and not check_question(config):
-            wanted = config.settings["check_question"]
-            yield f"check tasks go by the question {wanted}, which the study does not ask; name another in its settings"
+            wanted, label = config.settings["check_question"], label_of(JudgingSettings, ["check_question"])
+            yield f"check tasks go by the question {wanted}, which the study does not ask; change “{label}”"
 
     def flag(self, trials: Sequence[Row]) -> Iterator[str]:
         yield from super().flag(trials)

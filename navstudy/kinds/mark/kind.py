@@ -117,7 +117,7 @@ class Marking(GuidedKind):
 
     def completed(self, config: StudyConfig) -> StudyConfig:
         if len(set(map(config.source, config.conditions))) < len(config.conditions):
-            raise InputError("conditions: two have the same tasks, which would split the votes on each instruction")
+            raise InputError("two sources have the same instructions, which would split the votes on each instruction")
         return super().completed(config)
 
     def problems(self, config: StudyConfig, material: Material) -> Iterator[str]:

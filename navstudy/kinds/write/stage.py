@@ -32,7 +32,7 @@ class WriteSettings(Section):
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
         if self.min_characters > self.max_characters:
-            raise ValueError("min_characters is above max_characters")
+            raise ValueError("the shortest instruction cannot be longer than the longest")
         return self
 
 

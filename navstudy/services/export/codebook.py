@@ -1,3 +1,4 @@
+from navstudy.kinds import kind_of
 from navstudy.services.export.selection import Selection, Table
 
 OTHER_FILES = {
@@ -18,12 +19,14 @@ OTHER_FILES = {
 
 def codebook(selection: Selection, tables: list[Table], files: list[str]) -> str:
     who = "SIMULATED participants, not people" if selection.simulated else "people"
+    config = selection.study.config
+    radius = f" The success radius is {config.success_radius:g} m."
     lines = [
         f"# Codebook: {selection.study.slug}",
         f"\nThese are the results of {who}. Each table comes as UTF-8 CSV and as JSON Lines, and tables join on",
         "`participant` and `trial`. An empty cell or null was not recorded. In CSV, true and false are 1 and 0,",
         "and text that a spreadsheet would take for a formula begins with an added apostrophe. Distances are shortest",
-        f"paths on the scene's graph. The success radius is {selection.study.config.success_radius:g} m.",
+        f"paths on the scene's graph.{'' if kind_of(config).shows_route else radius}",
     ]
     for table in tables:
         lines += [f"\n## {table.name}\n\n{table.about}\n", "| Column | Meaning |", "|---|---|"]

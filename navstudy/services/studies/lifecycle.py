@@ -14,6 +14,7 @@ from navcore.errors import InputError
 from navstudy.models import Condition, Credential, Decision, Job, Participant, Stimulus, Study, TaskSet, TaskSetUse
 from navstudy.models.config import Codes, ConditionConfig, Recruitment, StudyConfig
 from navstudy.models.participants import new_code
+from navstudy.models.sections import label_of
 from navstudy.services import jobs
 from navstudy.services.studies import rehearsals
 from navstudy.services.studies.freezing import freeze_conditions
@@ -286,5 +287,6 @@ def _filled(codes: Codes) -> Codes:
     first_with: dict[str, str] = {}
     for exit, code in codes:
         if code and (first := first_with.setdefault(code.casefold(), exit)) != exit:
-            raise SettingsError([(("codes", exit), f"is also the code for {first}, and each exit needs its own")])
+            cause = f"is also the code for “{label_of(Codes, [first])}”, and each exit needs its own"
+            raise SettingsError([(("codes", exit), cause)])
     return Codes(**{exit: code or new_code() for exit, code in codes})

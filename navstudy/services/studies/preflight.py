@@ -8,9 +8,11 @@ from navstudy.kinds import kind_of
 from navstudy.kinds.base import Material
 from navstudy.models import Scene, Study, Task
 from navstudy.models.config import StudyConfig
+from navstudy.models.sections import label_of
 from navstudy.services.languages.catalogues import language_problems
 from navstudy.services.studies.analysis_plans import plan_faults
 from navstudy.services.tasks.sources import with_verdicts
+from navstudy.statistics.tables import counted
 
 
 def task_set_names(config: StudyConfig) -> list[str]:
@@ -71,8 +73,8 @@ def _route_problems(config: StudyConfig, sets: dict[str, list[Task]]) -> Iterato
             yield f"task set {name} has no instruction for the route of {routes[min(absent)].instr_id}"
     if config.routes_per_participant > len(routes):
         yield (
-            f"routes_per_participant is {config.routes_per_participant}, but the tasks have {len(routes)} distinct "
-            "routes and nobody may see one twice"
+            f"“{label_of(StudyConfig, ['routes_per_participant'])}” is {config.routes_per_participant}, but the tasks "
+            f"have {counted(len(routes), 'distinct route')} and nobody may see one twice"
         )
     for name in filter(None, [config.practice, config.check_tasks]):
         if shared := [task for task in sets[name] if task.route in routes]:

@@ -7,6 +7,9 @@ from typing import Any
 from django.core import signing
 from django.http import HttpRequest
 
+from navstudy.models.sections import Section, label_of
+from navstudy.services.studies.setting_errors import Place
+
 Values = Mapping[str, Any]
 
 
@@ -31,31 +34,34 @@ def base_token(values: Values) -> str:
     return signing.Signer(salt="base").sign_object(values, compress=True)
 
 
-def check_unchanged(request: HttpRequest, mine: Values, stored: Values) -> None:
-    """Raises Conflict if saving `mine` would undo what was stored after the form was opened. Call it under a lock."""
+def check_unchanged(request: HttpRequest, mine: Values, stored: Values, model: type[Section] | None = None) -> None:
+    """Raises Conflict if saving `mine` would undo what was stored after the form was opened. Call it under a lock.
+
+    Changes are named by the labels in `model`, if the values have one.
+    """
     try:
         base = signing.Signer(salt="base").unsign_object(request.POST.get("base", ""))
     except signing.BadSignature:
         return
-    changes: list[Change] = []
-    merged = _merge(base, mine, stored, "", changes)
+    changes: list[tuple[Place, str, bool]] = []
+    merged = _merge(base, mine, stored, (), changes)
     if changes:
-        raise Conflict(merged, changes)
+        raise Conflict(merged, [Change(label_of(model, place), theirs, both) for place, theirs, both in changes])
 
 
-def _merge(base: Any, mine: Any, theirs: Any, name: str, changes: list[Change]) -> Any:
+def _merge(base: Any, mine: Any, theirs: Any, place: Place, changes: list[tuple[Place, str, bool]]) -> Any:
     if theirs in (base, mine):
         return mine
     sides = (base, mine, theirs)
     if all(isinstance(side, Mapping) for side in sides):
         return {
-            key: _merge(base.get(key), mine.get(key), theirs.get(key), f"{name} {key}".strip(), changes)
+            key: _merge(base.get(key), mine.get(key), theirs.get(key), (*place, key), changes)
             for key in {**mine, **theirs}
         }
     if all(isinstance(side, list) and len(side) == len(base) for side in sides):
-        rows = enumerate(zip(*sides, strict=True), 1)
-        return [_merge(was, own, other, f"{name} #{number}", changes) for number, (was, own, other) in rows]
-    changes.append(Change(name, _written(theirs), contested=mine != base))
+        rows = enumerate(zip(*sides, strict=True))
+        return [_merge(was, own, other, (*place, number), changes) for number, (was, own, other) in rows]
+    changes.append((place, _written(theirs), mine != base))
     return theirs if mine == base else mine
 
 

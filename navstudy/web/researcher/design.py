@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from navcore.errors import InputError
-from navstudy.kinds import KINDS
+from navstudy.kinds import KINDS, kind_of
 from navstudy.models import Study
 from navstudy.models.config import Recruitment, StudyConfig
 from navstudy.services.studies import lifecycle
@@ -79,7 +79,7 @@ def edit(request: HttpRequest, study: Study) -> HttpResponse:
     @transaction.atomic
     def save(config: StudyConfig) -> Study:
         study.config = lifecycle.locked(study).config
-        check_unchanged(request, _in_form(config), _in_form(study.config))
+        check_unchanged(request, _in_form(config), _in_form(study.config), kind_of(config).design)
         return lifecycle.edit_draft(study, config.model_copy(update={"plan": study.config.plan}), user)
 
     stored = _in_form(study.config)

@@ -87,7 +87,7 @@ def _save(request: HttpRequest, study: Study, values: dict[str, Any] | None) -> 
     if faults := list(plan_faults(config)):
         raise SettingsError(faults)
     if config.plan:
-        check_unchanged(request, config.plan.model_dump(mode="json"), _stored(current))
+        check_unchanged(request, config.plan.model_dump(mode="json"), _stored(current), AnalysisPlan)
     lifecycle.edit_draft(current, config, researcher(request))
 
 

@@ -63,7 +63,7 @@ class SettingsForms:
                 if self._token:
                     credentials.store_token(self.study, self._token)
         except SettingsError as error:
-            if mark_faults(error, {"recruitment": self.recruitment, "codes": self.codes}):
+            if not mark_faults(error, {"recruitment": self.recruitment, "codes": self.codes}):
                 raise InputError(MARKED) from None
             raise
 

@@ -11,11 +11,12 @@ from navcore.errors import InputError
 from navstudy.kinds import KINDS
 from navstudy.models import TaskSet
 from navstudy.models.config import Codes, Recruitment, StudyConfig
+from navstudy.models.sections import label_of
 from navstudy.models.shipped import DEMOGRAPHICS
 from navstudy.models.tasks import DETECTOR
 from navstudy.recruitment import PLATFORMS
 from navstudy.services.languages.catalogues import language_names, name_of
-from navstudy.services.studies.setting_errors import SettingsError
+from navstudy.services.studies.setting_errors import Place, SettingsError
 from navstudy.services.studies.study_file import parse_config
 from navstudy.services.tasks.sources import source_names
 from navstudy.web.researcher.model_forms import form_of, rows_of
@@ -31,22 +32,22 @@ def given(values: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in values.items() if value not in (None, "", []) and key != "DELETE"}
 
 
-def mark_faults(error: SettingsError, parts: Mapping[str, Any]) -> bool:
-    """Put each fault beside its field, and say whether all found a place.
+def mark_faults(error: SettingsError, parts: Mapping[str, Any]) -> list[tuple[Place, str]]:
+    """Put each fault beside its field, and give those that have none.
 
     `parts` has the study's own form under "", and a form, or a list of forms, under the name of each section.
     """
-    placed = True
+    unplaced = []
     for place, cause in error.faults:
         form, rest = (parts[str(place[0])], place[1:]) if place and place[0] in parts else (parts.get(""), place)
         if isinstance(form, list):
             form, rest = (form[int(rest[0])], rest[1:]) if rest else (None, rest)
         field = str(rest[0]) if form is not None and rest and rest[0] in form.fields else None
         if form is None or (field is None and form is parts.get("")):
-            placed = False
+            unplaced.append((place, cause))
         else:
             form.add_error(field, f"{capfirst(cause)}.")
-    return placed
+    return unplaced
 
 
 def kept_rows(rows: forms.BaseFormSet) -> list[forms.BaseForm]:
@@ -105,8 +106,9 @@ class DesignForms:
                 "recruitment": self.recruitment,
                 "codes": self.codes,
             } | self._rows()
-            if mark_faults(error, parts):
-                self.error = MARKED
+            unplaced = mark_faults(error, parts)
+            named = (": ".join(filter(None, [label_of(self.kind.design, at), cause])) for at, cause in unplaced)
+            self.error = next(named, MARKED)
 
     def _rows(self) -> dict[str, list[forms.BaseForm]]:
         return {rows.prefix: kept_rows(rows) for rows in (self.conditions, self.questions, self.before, self.after)}

@@ -137,7 +137,7 @@ TWO = [{"name": "a", "tasks": "x"}, {"name": "b", "tasks": "y"}]
     [
         ({"kind": "draw"}, "kind: must be one of follow, write, rate, compare, mark"),
         ({"kind": "write", "settings": {"min_chars": 5}}, "settings min_chars: is not a setting"),
-        ({"kind": "write", "settings": {"min_characters": 50, "max_characters": 40}}, "is above max_characters"),
+        ({"kind": "write", "settings": {"min_characters": 50, "max_characters": 40}}, "longer than the longest"),
         ({"settings": {"min_characters": 5}}, "settings min_characters: is not a setting"),
         ({"kind": "rate", "conditions": [{"name": "a", "highlights": "gold"}]}, "#1 highlights: is not a setting"),
         ({"kind": "rate", "questions": [NOTE]}, "needs one that is not free text"),
