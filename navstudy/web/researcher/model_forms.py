@@ -8,12 +8,12 @@ from typing import Any, ClassVar
 from django import forms
 
 from navstudy.models.sections import Section
-from navstudy.web.researcher.text_fields import Lines, Numbers, Prose, WholeLines
+from navstudy.web.researcher.text_fields import Lines, Number, Numbers, Prose, WholeLines
 
 Schema = dict[str, Any]  # a key's JSON Schema, with the hints of `setting`
 PLAIN: dict[str, type[forms.Field]] = {
     "integer": forms.IntegerField,
-    "number": forms.FloatField,
+    "number": Number,
     "boolean": forms.BooleanField,
     "string": forms.CharField,
 }

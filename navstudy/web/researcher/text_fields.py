@@ -1,9 +1,14 @@
-"""Form fields for text of several lines, and for lists."""
+"""Form fields for numbers, text of several lines, and lists."""
 
 import re
 from typing import Any
 
 from django import forms
+
+
+class Number(forms.FloatField):
+    def prepare_value(self, value: Any) -> Any:
+        return str(value).removesuffix(".0") if isinstance(value, float) else value
 
 
 class Prose(forms.CharField):
