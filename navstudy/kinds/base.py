@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import GenericAlias
@@ -135,6 +135,10 @@ class Kind(ABC):
     @abstractmethod
     def stimuli(self, condition: Condition, config: StudyConfig, material: Material) -> list[Stimulus] | None:
         """What the condition shows, to be frozen; None while it waits for a model."""
+
+    def labelled_sets(self, config: StudyConfig) -> Collection[str]:
+        """The task sets whose gold labels make a difference to its trials."""
+        return config.task_set_names if self.shows_text else ()
 
     @abstractmethod
     def flag(self, trials: Sequence[Row]) -> Iterator[str]:

@@ -168,3 +168,8 @@ class StudyConfig(Section):
 
     def source(self, condition: ConditionConfig) -> str:
         return condition.tasks or self.tasks
+
+    @property
+    def task_set_names(self) -> list[str]:
+        names = [*map(self.source, self.conditions), self.practice, self.check_tasks]
+        return list(dict.fromkeys(filter(None, names)))

@@ -4,7 +4,7 @@ from django.db import transaction
 
 from navcore.errors import some_of
 from navmodels.running import detect
-from navstudy.kinds.follow.conditions import highlights_from
+from navstudy.kinds.follow.conditions import highlighted_by
 from navstudy.models import Job
 from navstudy.services import jobs
 from navstudy.services.scenes.store import StoredScenes
@@ -24,6 +24,6 @@ def annotate(job: Job) -> str:
     verdicts = [replace(verdict, model=model) for verdict in found]
     with transaction.atomic():
         if sources.store_verdicts(sources.DETECTOR, zip(rows, verdicts, strict=True)) and job.task_set:
-            thaw_drafts_using(job.task_set, highlights_from(sources.DETECTOR))
+            thaw_drafts_using(job.task_set, highlighted_by(sources.DETECTOR))
     failed = {row.instr_id: verdict.error for row, verdict in zip(rows, verdicts, strict=True) if verdict.error}
     return f"The detector could not judge {some_of(list(failed))}: {next(iter(failed.values()))}" if failed else ""

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from navcore.highlights import MAX_HIGHLIGHTS
 from navstudy.kinds.base import PlainCondition
-from navstudy.models.config import ConditionConfig
+from navstudy.models.config import ConditionConfig, StudyConfig
 from navstudy.models.sections import Name, as_word, setting
 from navstudy.models.tasks import DETECTOR, GOLD
 
@@ -51,5 +51,10 @@ def aids(condition: ConditionConfig) -> FollowCondition:
     return FollowCondition(**dict(condition))
 
 
-def highlights_from(source: str) -> Callable[[ConditionConfig], bool]:
-    return lambda condition: aids(condition).highlights == source
+def sets_where(holds: Callable[[FollowCondition], bool]) -> Callable[[StudyConfig], set[str]]:
+    """Gives a study's task sets whose conditions are such."""
+    return lambda config: {config.source(each) for each in config.conditions if holds(aids(each))}
+
+
+def highlighted_by(source: str) -> Callable[[StudyConfig], set[str]]:
+    return sets_where(lambda condition: condition.highlights == source)

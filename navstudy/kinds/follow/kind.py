@@ -1,11 +1,11 @@
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from navstudy.kinds.base import Findings, Kind, Material, Page
 from navstudy.kinds.flags import FLAGS, walking_flags
 from navstudy.kinds.follow import export, stimuli, wording
-from navstudy.kinds.follow.conditions import FollowCondition, aids
+from navstudy.kinds.follow.conditions import FollowCondition, aids, sets_where
 from navstudy.kinds.follow.findings import findings
 from navstudy.kinds.follow.measures import FIRST_CHECK, SCORES, first_check_success
 from navstudy.kinds.follow.stage import FollowStage, FollowState
@@ -41,6 +41,9 @@ class Follow(Kind):
 
     def stimuli(self, condition: Condition, config: StudyConfig, material: Material) -> list[Stimulus] | None:
         return stimuli.freeze(condition, aids(config.conditions[condition.number]), material)
+
+    def labelled_sets(self, config: StudyConfig) -> Collection[str]:
+        return sets_where(lambda condition: condition.highlighted)(config)
 
     def flag(self, trials: Sequence[Row]) -> Iterator[str]:
         return walking_flags(trials)

@@ -1,6 +1,6 @@
 """A study's life: draft, launch, pause, close."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from datetime import timedelta
 from typing import Any
@@ -12,13 +12,13 @@ from django.utils import timezone
 
 from navcore.errors import InputError
 from navstudy.models import Condition, Credential, Decision, Job, Participant, Stimulus, Study, TaskSet, TaskSetUse
-from navstudy.models.config import Codes, ConditionConfig, Recruitment, StudyConfig
+from navstudy.models.config import Codes, Recruitment, StudyConfig
 from navstudy.models.participants import new_code
 from navstudy.models.sections import label_of
 from navstudy.services import jobs
 from navstudy.services.studies import rehearsals
 from navstudy.services.studies.freezing import freeze_conditions
-from navstudy.services.studies.preflight import launch_problems, quota_problems, task_set_names
+from navstudy.services.studies.preflight import launch_problems, quota_problems
 from navstudy.services.studies.setting_errors import SettingsError
 from navstudy.services.tasks.access import usable_task_sets
 from navstudy.services.tasks.annotation import lacks_verdicts, start_annotation
@@ -158,15 +158,15 @@ def thaw(draft: Study) -> None:
     Condition.objects.bulk_create(Condition(study=draft, number=number, name=c.name) for number, c in conditions)
 
 
-def thaw_drafts_using(task_set: TaskSet, shown_by: Callable[[ConditionConfig], bool] | None = None) -> None:
+def thaw_drafts_using(task_set: TaskSet, shown_by: Callable[[StudyConfig], Collection[str]] | None = None) -> None:
     """After a change to the set, so that their next preview shows it. Their dry runs are kept, as out of date.
 
-    `shown_by` picks the conditions to which the change makes a difference, if it is not all of them.
+    `shown_by` names the sets of a study in which the change makes a difference, if it is not all of them.
     """
     names = dict(task_set.uses.values_list("study", "name"))
     for draft in Study.objects.select_for_update().filter(id__in=names, status=Status.DRAFT).order_by("id"):
         config = draft.config
-        used = [config.source(c) for c in config.conditions if shown_by(c)] if shown_by else task_set_names(config)
+        used = shown_by(config) if shown_by else config.task_set_names
         if names[draft.id] in used:  # also if no condition is ready, since one may be being frozen
             rehearsals.set_aside(draft)
             thaw(draft)
@@ -254,11 +254,11 @@ def _locked_draft(study: Study) -> Study:
 
 
 def _save_draft(study: Study, config: StudyConfig, usable: dict[str, TaskSet]) -> Study:
-    if unknown := [name for name in task_set_names(config) if name not in usable]:
+    if unknown := [name for name in config.task_set_names if name not in usable]:
         if meant := [name for name in usable if name.startswith(f"{unknown[0]} (")]:
             raise InputError(f"there is no task set of yours named {unknown[0]}; write {' or '.join(meant)}")
         raise InputError(f"there is no task set named {unknown[0]}; import it first")
-    sets = {name: usable[name] for name in task_set_names(config)}
+    sets = {name: usable[name] for name in config.task_set_names}
     changed = study.id is None or not rehearsals.same_trials(study.config, config) or sets != study.task_sets
     if study.id and changed:
         rehearsals.set_aside(study)

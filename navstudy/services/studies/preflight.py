@@ -15,15 +15,10 @@ from navstudy.services.tasks.sources import with_verdicts
 from navstudy.statistics.tables import counted
 
 
-def task_set_names(config: StudyConfig) -> list[str]:
-    names = [*map(config.source, config.conditions), config.practice, config.check_tasks]
-    return list(dict.fromkeys(filter(None, names)))
-
-
 def study_tasks(study: Study) -> dict[str, list[Task]]:
     """The tasks of each set that the study names, with their verdicts; none for a set that has been deleted."""
     sets = {name: with_verdicts(found.tasks.all(), current_only=True) for name, found in study.task_sets.items()}
-    return {name: sets.get(name, []) for name in task_set_names(study.config)}
+    return {name: sets.get(name, []) for name in study.config.task_set_names}
 
 
 def material_of(config: StudyConfig, sets: dict[str, list[Task]]) -> Material:

@@ -5,7 +5,7 @@ import math
 from django.db import transaction
 from django.db.models import QuerySet
 
-from navstudy.kinds.follow.conditions import highlights_from
+from navstudy.kinds.follow.conditions import highlighted_by
 from navstudy.models import Job, Study, Task, TaskSet
 from navstudy.services import jobs
 from navstudy.services.tasks.sources import DETECTOR, with_verdicts
@@ -46,5 +46,5 @@ def tasks_to_annotate(job: Job) -> QuerySet[Task]:
 def _tasks_of(owner: Study | TaskSet) -> QuerySet[Task]:
     if isinstance(owner, TaskSet):
         return owner.tasks.all()
-    names = set(map(owner.config.source, filter(highlights_from(DETECTOR), owner.config.conditions)))
+    names = highlighted_by(DETECTOR)(owner.config)
     return Task.objects.filter(task_set__in=[found for name, found in owner.task_sets.items() if name in names])

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from navcore.errors import InputError
 from navcore.formats.tasks import check_instruction
 from navcore.verdicts import Verdict as CoreVerdict
-from navstudy.kinds.follow.conditions import highlights_from
+from navstudy.kinds.follow.conditions import highlighted_by
 from navstudy.models import Study, Task, TaskSet, Verdict
 from navstudy.services.studies.lifecycle import thaw_drafts_using
 from navstudy.services.tasks.sources import checked_source_name, store_verdicts
@@ -107,12 +107,12 @@ def set_source(task_set: TaskSet, name: str, verdicts: Sequence[tuple[Task, Core
     """Add a source, or replace the one of this name. Launched studies keep the highlights that they froze."""
     name = checked_source_name(name, task_set)
     if store_verdicts(name, verdicts):
-        thaw_drafts_using(task_set, highlights_from(name))
+        thaw_drafts_using(task_set, highlighted_by(name))
 
 
 @transaction.atomic
 def remove_source(task_set: TaskSet, name: str) -> None:
-    thaw_drafts_using(task_set, highlights_from(name))
+    thaw_drafts_using(task_set, highlighted_by(name))
     Verdict.objects.filter(task__task_set=task_set, source=name).delete()
     for task in task_set.tasks.exclude(highlights={}).only("highlights"):
         if task.highlights.pop(name, None) is not None:

@@ -8,7 +8,7 @@ from django.db import transaction
 from navcore.errors import InputError
 from navcore.formats.gold import read_spans
 from navcore.spans import Span
-from navstudy.kinds.follow.conditions import aids
+from navstudy.kinds import kind_of
 from navstudy.models import Task
 from navstudy.services.studies.lifecycle import thaw_drafts_using
 from navstudy.services.tasks.task_sets import dump_spans
@@ -31,4 +31,4 @@ def save_gold(task: Task, entries: Any) -> None:
             raise InputError(f"“{span.text(task.instruction)}” needs a correction of one line, or to be deleted.")
     if task.gold is None or spans != task.gold_spans():
         Task.objects.filter(id=task.id).update(gold=dump_spans(spans))
-        thaw_drafts_using(task.task_set, lambda condition: aids(condition).highlighted)
+        thaw_drafts_using(task.task_set, lambda config: kind_of(config).labelled_sets(config))

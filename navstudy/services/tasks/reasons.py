@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from navcore.errors import InputError
 from navcore.spans import Span
-from navstudy.kinds.follow.conditions import aids
+from navstudy.kinds.follow.conditions import aids, sets_where
 from navstudy.models import Job, Study, Task, TaskSet, Verdict
 from navstudy.services import jobs
 from navstudy.services.studies.lifecycle import thaw_drafts_using
@@ -68,4 +68,4 @@ def approve(task_set: TaskSet, choices: Mapping[str, str]) -> None:
             entry["chosen"] = chosen or None
         row.reasons_reviewed = True
         row.save(update_fields=["reasons", "reasons_reviewed"])
-    thaw_drafts_using(task_set, lambda condition: aids(condition).reasons)
+    thaw_drafts_using(task_set, sets_where(lambda condition: condition.reasons))

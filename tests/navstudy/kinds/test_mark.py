@@ -11,11 +11,13 @@ from navstudy.analysis import analyze
 from navstudy.kinds.mark.votes import ballots_of
 from navstudy.models import Participant, TaskSet
 from navstudy.services.export import Selection
+from navstudy.services.studies import lifecycle
+from navstudy.services.tasks.gold import save_gold
 from navstudy.services.trials.quality import flags_of
 from navstudy.statistics.agreement import krippendorff_alpha
 from navstudy.web.participant.state import current_state
 from tests.support.factories import GOLD, INSTRUCTION, PRACTICE, ROUTES, join, make_researcher, make_tasks, send
-from tests.support.kinds import SUBMIT, hand_in, kind_study, marks, steps
+from tests.support.kinds import SUBMIT, hand_in, kind_draft, kind_study, marks, steps
 
 pytestmark = pytest.mark.usefixtures("db")
 
@@ -146,3 +148,11 @@ def test_alpha_is_one_less_the_observed_over_the_expected_disagreement(items):
     observed = sum(sum(a != b for a, b in permutations(unit, 2)) / (len(unit) - 1) for unit in units) / len(values)
     expected = np.mean([a != b for a, b in permutations(values, 2)])
     assert krippendorff_alpha(list(map(np.array, items))).mean == pytest.approx(1 - observed / expected)
+
+
+def test_a_drafts_next_preview_goes_by_the_practice_tasks_new_gold_labels():
+    draft = kind_draft("mark", vetted=True)
+    lifecycle.prepare(draft)
+    save_gold(draft.task_sets[draft.config.practice].tasks.get(), [{"start": 5, "end": 8, "corrections": ["six"]}])
+    lifecycle.prepare(draft)
+    assert [span["start"] for span in draft.conditions.get().stimuli.get(role="practice").gold] == [5]
