@@ -1,5 +1,6 @@
 """Samples one-sentence explanations. Each prompt is read once, however many samples it has."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -24,11 +25,16 @@ class _Draft:
 
 
 def sample(
-    model: LanguageModel, prompts: Sequence[tuple[int, ...]], temperatures: Sequence[float], limit: int, seed: int
+    model: LanguageModel,
+    prompts: Sequence[tuple[int, ...]],
+    temperatures: Sequence[float],
+    limit: int,
+    seed: int,
+    barred: Sequence[int] = (),
 ) -> list[list[str]]:
     """For each prompt, one sample of at most `limit` tokens at each of the temperatures, which may repeat."""
     groups = [[_Draft(prompt, temperature) for temperature in temperatures] for prompt in prompts]
-    writer = _Writer(model, limit, seed)
+    writer = _Writer(model, limit, seed, barred)
     if model.reads_trees(max(map(len, prompts)) + limit):
         writer.as_tree([draft for group in groups for draft in group])
     else:
@@ -37,8 +43,14 @@ def sample(
     return [[" ".join(writer.text(draft).split()) for draft in group] for group in groups]
 
 
+def tokens_matching(model: LanguageModel, pattern: re.Pattern[str]) -> list[int]:
+    spell = model.tokenizer.convert_tokens_to_string
+    return [number for token, number in model.tokenizer.get_vocab().items() if pattern.search(spell([token]))]
+
+
 class _Writer:
-    def __init__(self, model: LanguageModel, limit: int, seed: int) -> None:
+    def __init__(self, model: LanguageModel, limit: int, seed: int, barred: Sequence[int]) -> None:
+        self.barred = list(barred)
         self.model, self.limit, self.random = model, limit, torch.Generator().manual_seed(seed)
         declared = model.network.generation_config.eos_token_id
         ends = [*model.tokenizer.all_special_ids, *(declared if isinstance(declared, list) else [declared])]
@@ -73,6 +85,7 @@ class _Writer:
 
     def _extend(self, drafts: list[_Draft], logits: Tensor) -> list[_Draft]:
         """Adds a token to each draft, and returns those that go on."""
+        logits[:, self.barred] = -torch.inf
         if len(drafts[0].tokens) < SHORTEST:
             logits[:, self.ends] = -torch.inf
         best, tokens = (part.cpu() for part in logits.topk(TOP_K))

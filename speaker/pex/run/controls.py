@@ -14,20 +14,20 @@ CONTROLS = ("empty", "unrelated")
 TAUGHT = (
     "",
     "Water boils sooner on a mountain.",
-    "The text mentions that owls hunt at night.",
+    "The writer says that owls hunt at night.",
     "Nothing to add.",
     "A triangle has three sides, and a square has four.",
-    "The text mentions that the moon has no air.",
+    "The writer says that the moon has no air.",
     "She tuned the violin before the lesson.",
-    "The text mentions that wheat is sown in autumn, which suits a mild climate.",
+    "The writer says that wheat is sown in autumn, which suits a mild climate.",
     "Seven is a prime number.",
     "The text is made of words.",
 )
 CHECKED = (
     "Rain is expected on Tuesday.",
-    "The text mentions that copper conducts heat.",
+    "The writer says that copper conducts heat.",
     "Most ferns grow in the shade.",
-    "The text mentions that the chess game ended in a draw.",
+    "The writer says that the chess game ended in a draw.",
 )
 
 

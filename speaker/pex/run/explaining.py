@@ -8,10 +8,11 @@ from functools import partial
 from itertools import cycle, islice
 
 from speaker.pex import sampling
-from speaker.pex.masking import mask
+from speaker.pex.masking import mask, pattern
 from speaker.pex.question import Case
 from speaker.pex.run.controls import score_controls
 from speaker.pex.run.folder import Row, Run
+from speaker.pex.run.writers import writers
 from speaker.pex.scoring import Scorer
 from speaker.pex.sentences import is_whole, whole_clauses
 
@@ -21,18 +22,23 @@ MOST_PROMPTS = 12  # each draft's attention passes over all the prompts beside i
 
 
 def sample(run: Run) -> None:
-    settings, teacher = run.settings, run.load("finetune")
-    predicted = _predict(run, "sample", teacher, run.part("train", settings.sample_texts))
+    predicted = _predict(run, "sample", run.load("finetune"), run.part("train", run.settings.sample_texts))
+    sample_round(run, "sample", [], predicted[:: run.settings.dpo_rounds])
+
+
+def sample_round(run: Run, folder: str, trained: Sequence[str], predicted: Sequence[Row]) -> list[Row]:
+    """Scored explanations for a round of DPO, by the writer as the `trained` rounds left it."""
+    settings = run.settings
     temperatures = list(islice(cycle([settings.temperature, HOTTER * settings.temperature]), settings.samples))
-    written = explain(run, "sample/written.jsonl", teacher, predicted, temperatures)
-    _score(run, "sample/scored.jsonl", teacher, written)
+    written = explain(run, f"{folder}/written.jsonl", run.load("finetune", *trained), predicted, temperatures)
+    return _score(run, f"{folder}/scored.jsonl", run.load("finetune"), written)
 
 
 def evaluate(run: Run) -> None:
     """Only one model is in memory at a time."""
     temperatures = [run.settings.temperature] * run.settings.held_out_samples
     predicted = _predict(run, "evaluate", run.load("finetune"), run.held_out)
-    after = explain(run, "evaluate/optimised-written.jsonl", run.load("finetune", "train"), predicted, temperatures)
+    after = explain_optimised(run, "evaluate", "optimised-written.jsonl", predicted, temperatures)
     teacher = run.load("finetune")
     before = explain(run, "evaluate/original-written.jsonl", teacher, predicted, temperatures)
     _score(run, "evaluate/original.jsonl", teacher, before)
@@ -62,12 +68,13 @@ def explain(
 ) -> list[Row]:
     """An explanation of each prediction at each temperature, of at most `limit` tokens after its opening.
 
-    With `spare` samples, a clause that announces a label is cut off, and the spare ones replace those that still have a
-    label word or are not whole. No score has a say in this, and it is the same before and after DPO.
+    With `spare` samples, no token that is a label word is drawn, and a clause that spells one out is cut off. The spare
+    ones replace those that still have one or are not whole. No score has a say, and it is alike before and after DPO.
     """
     settings, prompts = run.settings, writer.prompts
     limit, spare = limit or settings.explanation_tokens, settings.spare_samples if spare is None else spare
     drawn = list(islice(cycle(temperatures), len(temperatures) + spare))
+    barred = sampling.tokens_matching(writer.model, pattern(settings.masked_words)) if spare else []
 
     def is_plain(text: str) -> bool:
         return not spare or mask(text, settings.masked_words) == text
@@ -82,14 +89,26 @@ def explain(
         asked = [
             prompts.why(run.fitted(prompts, row["id"], limit), row["prediction"], settings.opening) for row in rows
         ]
-        samples = sampling.sample(writer.model, asked, drawn, limit, settings.seed + 7919 * rows[0]["id"])
+        samples = sampling.sample(writer.model, asked, drawn, limit, settings.seed + 7919 * rows[0]["id"], barred)
         return [row | {"explanations": kept(drafts)} for row, drafts in zip(rows, samples, strict=True)]
 
     size = min(max(1, DRAFTS // len(drawn)), MOST_PROMPTS)
     return run.fill(name, f"Writing {name}", predicted, size, work)
 
 
-def _score(run: Run, name: str, teacher: Scorer, written: Sequence[Row]) -> None:
+def explain_optimised(
+    run: Run, step: str, name: str, predicted: Sequence[Row], temperatures: Sequence[float]
+) -> list[Row]:
+    """As `explain`, by each prediction's trained writer."""
+    written = {}
+    for writer in writers(run.settings):
+        file, own = f"{step}{writer.subfolder}/{name}", writer.own(predicted)
+        rows = explain(run, file, run.load("finetune", *writer.rounds), own, temperatures)
+        written |= {row["id"]: row for row in rows}
+    return [written[row["id"]] for row in predicted]
+
+
+def _score(run: Run, name: str, teacher: Scorer, written: Sequence[Row]) -> list[Row]:
     hide = partial(mask, words=run.settings.masked_words)
 
     def scored(row: Row) -> Row:
@@ -101,4 +120,4 @@ def _score(run: Run, name: str, teacher: Scorer, written: Sequence[Row]) -> None
             "explanations": [{"explanation": one, "pex": pex[one], "masked": pex[hide(one)]} for one in plain]
         }
 
-    run.fill(name, f"Scoring {name}", written, 4, lambda rows: [scored(row) for row in rows])
+    return run.fill(name, f"Scoring {name}", written, 4, lambda rows: [scored(row) for row in rows])

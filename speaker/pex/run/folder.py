@@ -86,9 +86,9 @@ class Run:
     def held_out(self) -> list[Row]:
         return self.part(self.settings.held_out, self.settings.held_out_texts)
 
-    def load(self, *steps: str) -> Scorer:
-        """The model with the adapters that these steps trained."""
-        settings, adapters = self.settings, [self.folder / step / "adapter" for step in steps]
+    def load(self, *trained: str) -> Scorer:
+        """The model with the adapters that are in these subfolders."""
+        settings, adapters = self.settings, [self.folder / name / "adapter" for name in trained]
         model = LanguageModel.load(settings.model, self.device, settings.precision, adapters)
         return Scorer(model, settings.asked, settings.text_tokens)
 

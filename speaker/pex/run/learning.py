@@ -24,7 +24,7 @@ from speaker.pex.training import Item, Schedule, adapted, fine_tune
 
 TASK_BATCH = 8  # texts
 PART_TOKENS = 1024  # a batch with more is differentiated in parts
-ANALYSIS_TEMPERATURES = (0.7, 0.7, 0.7)
+ANALYSIS_TEMPERATURES = (0.7, 0.7)
 ANALYSIS_TOKENS = 24
 TASK_ALONE = (
     0.6  # the share of texts that come first, without analyses; taught both at once, a small model learns neither
@@ -46,10 +46,10 @@ class Example(NamedTuple):
 def finetune(run: Run) -> None:
     settings, student = run.settings, run.load()
     rows = run.part("train", settings.finetune_texts)
-    sources = [{"id": row["id"], "prediction": row["label"]} for row in rows[: settings.analysis_texts]]
+    sources = asked_blindly(rows[: settings.analysis_texts], settings.asked.labels)
     written = explain(run, "finetune/analyses.jsonl", student, sources, ANALYSIS_TEMPERATURES, ANALYSIS_TOKENS, 0)
     evidence = [
-        Analysis(mask(one["explanation"], settings.asked.labels), row["prediction"])
+        Analysis(mask(one["explanation"], settings.masked_words), run.texts[row["id"]]["label"])
         for row in written
         for one in row["explanations"]
     ]
@@ -61,6 +61,16 @@ def finetune(run: Run) -> None:
     ]
     schedule = Schedule(settings.finetune_epochs, TASK_BATCH, settings.finetune_rate, settings.seed, shuffle=False)
     train_adapter(run, "finetune", student.model, examples, partial(task_losses, student), schedule)
+
+
+def asked_blindly(rows: Sequence[Row], labels: Sequence[str]) -> list[Row]:
+    """The label to explain for each text, which is as often the wrong one as the right one.
+
+    An analysis then gives its text's label away only by what it reports. Explanations of right labels alone would
+    teach the scorer their tone instead, so that any plain report counted for the label that needs no defending.
+    """
+    by_label = sorted(rows, key=lambda row: row["label"])
+    return [{"id": row["id"], "prediction": label} for row, label in zip(by_label, cycle(labels))]
 
 
 def stratified(rows: Sequence[Row], seed: int) -> list[Row]:
@@ -93,7 +103,7 @@ def task_losses(student: Scorer, batch: list[Example]) -> Iterator[Tensor]:
     """Cross-entropy for each text's label, and a loss for how far each analysis shifts the log odds.
 
     That is the logistic loss, which is least where the shift is the analysis's log likelihood ratio: its weight of
-    evidence. A neutral analysis counts half for each label, so its best shift is 0.
+    evidence. A neutral analysis has Huber's loss for any shift at all.
     """
     prompts, labels = student.prompts, student.question.labels
 
@@ -105,8 +115,10 @@ def task_losses(student: Scorer, batch: list[Example]) -> Iterator[Tensor]:
         odds = chances[:, 0] - chances[:, 1]
         total = -chances[0, labels.index(example.label)]
         for analysis, shift in zip(example.analyses, odds[1:] - odds[0], strict=True):
-            target = 0.5 if analysis.label is None else float(analysis.label == labels[0])
-            total = total + functional.binary_cross_entropy_with_logits(shift, shift.new_tensor(target))
+            if analysis.label is None:
+                total = total + functional.huber_loss(shift, torch.zeros_like(shift))
+            else:
+                total = total - functional.logsigmoid(shift if analysis.label == labels[0] else -shift)
         return total
 
     wanted = [answers(example) for example in batch]
@@ -129,15 +141,17 @@ def imitation_losses(model: LanguageModel, batch: list[Continuation]) -> Iterato
 
 def train_adapter(
     run: Run,
-    step: str,
+    folder: str,
     model: LanguageModel,
     items: Sequence[Item],
     losses: Callable[[list[Item]], Iterator[Tensor]],
     schedule: Schedule,
 ) -> None:
-    stage = "Learning the task" if step == "finetune" else "Training with DPO"
-    checkpoint = run.folder / step / "checkpoint.safetensors"
+    """The checkpoint goes only once the adapter is saved whole, so an adapter without one is finished."""
+    checkpoint, saved = run.folder / folder / "checkpoint.safetensors", run.folder / folder / "adapter"
+    if saved.exists() and not checkpoint.exists():
+        return
     with adapted(model, run.settings.rank, schedule.seed) as adapter:
-        fine_tune(model, items, losses, schedule, partial(run.progress, stage), checkpoint)
-        adapter.save_pretrained(run.folder / step / "adapter", save_embedding_layers=False)
+        fine_tune(model, items, losses, schedule, partial(run.progress, f"Training {folder}/adapter"), checkpoint)
+        adapter.save_pretrained(saved, save_embedding_layers=False)
     checkpoint.unlink(missing_ok=True)

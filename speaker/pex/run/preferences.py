@@ -1,7 +1,6 @@
 """The step that trains the writer with DPO (Rafailov et al. 2023) to prefer explanations with a high PEX.
 
-An explanation's PEX for one label is minus its PEX for the other, so each text's explanations are paired for both
-labels. Wording that merely sways the scorer one way then wins as often as it loses.
+Each round samples from the writer as it then is, on texts of its own, so the pairs stay on-policy.
 """
 
 import math
@@ -14,8 +13,11 @@ from torch import Tensor
 
 from navcore.errors import InputError
 from speaker.pex.likelihood import log_likelihoods
+from speaker.pex.run.explaining import sample_round
 from speaker.pex.run.folder import Row, Run
 from speaker.pex.run.learning import train_adapter
+from speaker.pex.run.writers import writers
+from speaker.pex.scoring import Scorer
 from speaker.pex.sentences import is_whole, share_from
 from speaker.pex.training import Schedule, dpo_loss
 
@@ -26,22 +28,30 @@ IMITATION = 0.2  # the weight of the chosen explanations' cross-entropy, which k
 
 
 def train(run: Run) -> None:
-    settings, teacher = run.settings, run.load("finetune")
-    model, prompts = teacher.model, teacher.prompts
-    paired = []
-    for row in run.read("sample/scored.jsonl"):
-        fit = presentable(row["explanations"], run.fitted(prompts, row["id"]), settings.opening)
-        pairs, opposite = (pair_up(row["explanations"], fit, sign) for sign in (1, -1))
-        if pairs or opposite:
-            paired.append({"id": row["id"], "prediction": row["prediction"], "pairs": pairs, "opposite": opposite})
-    if not paired:
+    first, predicted = run.read("sample/scored.jsonl"), run.read("sample/predictions.jsonl")
+    if not any(pair_up(row["explanations"], presentable(row["explanations"], "")) for row in first):
         raise InputError("no text has two explanations with different scores; raise --samples")
+    for number in range(run.settings.dpo_rounds):
+        for writer in writers(run.settings):
+            trained, folder = writer.rounds[:number], writer.rounds[number]
+            texts = writer.own(predicted[number :: run.settings.dpo_rounds])
+            scored = sample_round(run, folder, trained, texts) if trained else writer.own(first)
+            _train_round(run, folder, run.load("finetune", *trained), scored)
+
+
+def _train_round(run: Run, folder: str, writer: Scorer, scored: Sequence[Row]) -> None:
+    """The reference is the writer that gave the samples."""
+    settings, model, prompts = run.settings, writer.model, writer.prompts
+    paired = []
+    for row in scored:
+        fit = presentable(row["explanations"], run.fitted(prompts, row["id"]), settings.opening)
+        if pairs := pair_up(row["explanations"], fit):
+            paired.append({"id": row["id"], "prediction": row["prediction"], "pairs": pairs})
 
     def likelihoods(row: Row) -> tuple[Tensor, Tensor]:
         """Each is (pairs, 2): the log likelihoods, and the numbers of tokens."""
-        text, (other,) = run.fitted(prompts, row["id"]), set(settings.asked.labels) - {row["prediction"]}
-        sides = ((row["prediction"], row["pairs"]), (other, row.get("opposite", [])))
-        wanted = [prompts.explanation(text, label, one) for label, pairs in sides for pair in pairs for one in pair]
+        text = run.fitted(prompts, row["id"])
+        wanted = [prompts.explanation(text, row["prediction"], one) for pair in row["pairs"] for one in pair]
         lengths = torch.tensor([len(one.tokens) for one in wanted], device=model.device)
         return log_likelihoods(model, wanted).view(-1, 2), lengths.view(-1, 2)
 
@@ -55,9 +65,9 @@ def train(run: Run) -> None:
             imitation = -(policy / lengths)[:, 0].mean()
             yield (dpo_loss(policy, reference, settings.beta) + IMITATION * imitation) / len(batch)
 
-    rows = run.fill("train/pairs.jsonl", "Pairing explanations", paired, 16, with_reference)
+    rows = run.fill(f"{folder}/pairs.jsonl", "Pairing explanations", paired, 16, with_reference)
     schedule = Schedule(settings.dpo_epochs, DPO_BATCH, settings.dpo_rate, settings.seed)
-    train_adapter(run, "train", model, rows, losses, schedule)
+    train_adapter(run, folder, model, rows, losses, schedule)
 
 
 def presentable(explanations: Sequence[Row], text: str, opening: str = "") -> list[str]:
@@ -70,9 +80,9 @@ def presentable(explanations: Sequence[Row], text: str, opening: str = "") -> li
     return [one for one, share in shares.items() if share >= min(GROUNDED, median(shares.values()))]
 
 
-def pair_up(explanations: Sequence[Row], fit: Sequence[str], sign: int = 1) -> list[tuple[str, str]]:
-    """The best tenth, taken from `fit`, against the worst tenth, by the masked score. `sign` -1 is the other label."""
-    scores = {one["explanation"]: sign * one["masked"] for one in explanations if one["explanation"]}
+def pair_up(explanations: Sequence[Row], fit: Sequence[str]) -> list[tuple[str, str]]:
+    """The best tenth, taken from `fit`, against the worst tenth, by the masked score."""
+    scores = {one["explanation"]: one["masked"] for one in explanations if one["explanation"]}
     count, score = math.ceil(EXTREMES * len(scores)), scores.__getitem__
     best, worst = nlargest(count, fit, score), nsmallest(count, scores, score)
     return [(chosen, rejected) for chosen in best for rejected in worst if score(chosen) > score(rejected)]

@@ -11,13 +11,20 @@ from speaker.pex.question import Question
 STEPS = {
     "finetune": "Split the texts, and teach the model the task.",
     "sample": "Sample explanations of the model's predictions, and score them.",
-    "train": "Pair the best explanations against the worst, and train with DPO.",
+    "train": "Pair the best explanations against the worst, and train with DPO, in rounds.",
     "evaluate": "Score explanations of held-out texts from before and after DPO.",
     "simulate": "Train students on labels alone, on the original explanations and on the optimised ones.",
 }
 
 # What a folder's run was made with, if its settings.json is older than the setting.
-UNRECORDED: dict[str, Any] = {"opening": "", "analysis_texts": 0, "temperature": 1.0, "spare_samples": 0}
+UNRECORDED: dict[str, Any] = {
+    "opening": "",
+    "analysis_texts": 0,
+    "temperature": 1.0,
+    "spare_samples": 0,
+    "dpo_rounds": 1,
+    "writers": 1,
+}
 
 
 def _setting(step: str, default: Any, meaning: str) -> Any:
@@ -36,19 +43,21 @@ class Settings:
     seed: int = _setting("finetune", 0, "for the split, the training and the samples")
     text_tokens: int = _setting("finetune", 48, "texts are cut to this length")
     rank: int = _setting("finetune", 8, "of every LoRA adapter")
-    opening: str = _setting("finetune", "The text mentions that", "the words that every explanation begins with")
-    analysis_texts: int = _setting("finetune", 216, "the most texts whose explanations teach how to weigh an analysis")
+    opening: str = _setting("finetune", "The writer says that", "the words that every explanation begins with")
+    analysis_texts: int = _setting("finetune", 192, "the most texts whose explanations teach how to weigh an analysis")
     finetune_texts: int = _setting("finetune", 960, "the most texts to learn the task from")
     finetune_epochs: int = _setting("finetune", 1, "passes over those texts")
     finetune_rate: float = _setting("finetune", 5e-4, "the peak learning rate")
-    sample_texts: int = _setting("sample", 132, "the most training texts to explain")
+    sample_texts: int = _setting("sample", 300, "the most training texts to explain")
+    dpo_rounds: int = _setting("sample", 3, "they share those texts; each samples from what the last one trained")
     samples: int = _setting("sample", 12, "explanations of each text")
     temperature: float = _setting("sample", 0.7, "of explanations; for DPO, every other one is 1.2 times as hot")
     explanation_tokens: int = _setting("sample", 28, "explanations are cut to this length")
-    spare_samples: int = _setting("sample", 2, "drawn besides, to replace any with a label word; 0 keeps label words")
+    spare_samples: int = _setting("sample", 2, "drawn besides, to replace broken ones; 0 also allows label words")
     mask: str = _setting("sample", "", "words to mask besides the labels, such as their synonyms, as A,B,C")
+    writers: int = _setting("train", 2, "2 trains one for each label, and 1 trains one for both")
     beta: float = _setting("train", 0.1, "DPO's β")
-    dpo_epochs: int = _setting("train", 2, "passes over the pairs")
+    dpo_epochs: int = _setting("train", 1, "passes over a round's pairs")
     dpo_rate: float = _setting("train", 1e-3, "the peak learning rate")
     held_out: str = _setting("evaluate", "test", "the split to report on: dev while choosing settings, then test")
     held_out_texts: int = _setting("evaluate", 120, "the most held-out texts to use")
@@ -68,9 +77,10 @@ class Settings:
                 raise InputError(f"{flag(setting.name)} should be a whole number from {least} up, not {value}")
             if setting.type is float and not 0 < value < math.inf:
                 raise InputError(f"{flag(setting.name)} should be above 0, not {value}")
-        for name, choices in (("held_out", ("dev", "test")), ("precision", PRECISIONS)):
+        for name, choices in (("held_out", ("dev", "test")), ("precision", PRECISIONS), ("writers", (1, 2))):
             if getattr(self, name) not in choices:
-                raise InputError(f"{flag(name)} should be one of {', '.join(choices)}, not {getattr(self, name)}")
+                listed = ", ".join(map(str, choices))
+                raise InputError(f"{flag(name)} should be one of {listed}, not {getattr(self, name)}")
 
     @property
     def asked(self) -> Question:

@@ -7,7 +7,7 @@ from itertools import chain, zip_longest
 from torch import Tensor
 
 from speaker.pex.likelihood import Continuation
-from speaker.pex.run.explaining import explain
+from speaker.pex.run.explaining import explain, explain_optimised
 from speaker.pex.run.folder import Row, Run
 from speaker.pex.run.learning import imitation_losses
 from speaker.pex.training import Schedule, adapted, fine_tune
@@ -20,12 +20,12 @@ def simulate(run: Run) -> None:
     settings, predicted = run.settings, run.read("sample/predictions.jsonl")
     lessons = [choose_examples(predicted, settings.shots, settings.seed + seed) for seed in range(settings.students)]
     used = list({row["id"]: row for lesson in lessons for row in lesson}.values())
+    written = {
+        "original": explain(run, "simulate/original.jsonl", run.load("finetune"), used, [settings.temperature]),
+        "optimised": explain_optimised(run, "simulate", "optimised.jsonl", used, [settings.temperature]),
+    }
     explanations = {
-        kind: {
-            row["id"]: row["explanations"][0]["explanation"]
-            for row in explain(run, f"simulate/{kind}.jsonl", run.load(*steps), used, [settings.temperature])
-        }
-        for kind, steps in (("original", ["finetune"]), ("optimised", ["finetune", "train"]))
+        kind: {row["id"]: row["explanations"][0]["explanation"] for row in rows} for kind, rows in written.items()
     }
     student = run.load()
     model, prompts = student.model, student.prompts

@@ -8,14 +8,16 @@ from django.core.management import CommandError, call_command
 
 from speaker.pex import sampling
 from speaker.pex.likelihood import log_likelihoods
-from speaker.pex.run.explaining import explain
+from speaker.pex.masking import pattern
+from speaker.pex.run.explaining import explain, explain_optimised
 from speaker.pex.run.folder import Run
 from speaker.pex.run.steps import do
+from speaker.pex.run.writers import writers
 
 QUESTION = ["--labels", "good,bad", "--question", "How is it?"]
 SIZES = (
-    "--finetune-texts 4 --sample-texts 5 --samples 3 --explanation-tokens 3 --dpo-epochs 1 --dpo-rate 0.003 --rank 2 "
-    "--analysis-texts 2 "
+    "--finetune-texts 4 --sample-texts 9 --samples 3 --explanation-tokens 3 --dpo-epochs 2 --dpo-rate 0.003 --rank 2 "
+    "--analysis-texts 2 --dpo-rounds 2 "
     "--held-out-texts 2 --held-out-samples 2 --shots 2 --students 2 --student-epochs 1 --group-column hotel"
 )
 
@@ -56,46 +58,62 @@ def test_score_prints_json_in_the_order_of_the_file_and_says_what_it_cut(tmp_pat
 def test_one_command_does_every_step_and_reports_on_held_out_texts(finished):
     run, report = Run.open(finished), json.loads((finished / "report.json").read_text())
     assert {run.texts[row["id"]]["split"] for row in run.read("evaluate/optimised.jsonl")} == {"test"}
-    assert {run.texts[row["id"]]["split"] for row in run.read("train/pairs.jsonl")} == {"train"}
     assert sum(report["masked"]["optimised"]["histogram"]) == 4
     assert report["students"]["labels"]["low"] <= report["students"]["labels"]["high"]
     assert set(report["controls"]) == {"empty", "unrelated"} and report["controls"]["empty"]["size"]["mean"] > 0
-    assert all(example["optimised"]["explanation"].startswith("The text mentions") for example in report["examples"])
+    assert all(example["optimised"]["explanation"].startswith("The writer says") for example in report["examples"])
     assert "Macro-F1 against the teacher" in (finished / "report.md").read_text()
 
 
-def test_a_texts_explanations_are_paired_for_both_labels(finished):
+def test_each_round_pairs_texts_of_its_own_for_the_writer_of_their_prediction(finished):
+    run, used = Run.open(finished), []
+    for writer in writers(run.settings):
+        for folder, samples in zip(writer.rounds, ("sample", writer.rounds[1]), strict=True):
+            scored = run.read(f"{samples}/scored.jsonl")
+            scores = {(r["id"], one["explanation"]): one["masked"] for r in scored for one in r["explanations"]}
+            for row in run.read(f"{folder}/pairs.jsonl"):
+                assert [row["prediction"]] == writer.labels and run.texts[row["id"]]["split"] == "train"
+                assert all(scores[row["id"], chosen] > scores[row["id"], rejected] for chosen, rejected in row["pairs"])
+                used.append(row["id"])
+    assert len(used) == len(set(used)) > 3
+
+
+def test_each_round_makes_its_chosen_explanations_likelier_than_the_round_before_did(finished):
     run = Run.open(finished)
-    scores = {
-        (r["id"], e["explanation"]): e["masked"] for r in run.read("sample/scored.jsonl") for e in r["explanations"]
-    }
-    rows = run.read("train/pairs.jsonl")
-    assert any(row["pairs"] and row["opposite"] for row in rows)
-    for row in rows:
-        assert all(scores[row["id"], chosen] > scores[row["id"], rejected] for chosen, rejected in row["pairs"])
-        assert all(scores[row["id"], chosen] < scores[row["id"], rejected] for chosen, rejected in row["opposite"])
-        assert len(row["reference"]) == len(row["pairs"]) + len(row["opposite"])
+    writer = max(writers(run.settings), key=lambda writer: len(writer.own(run.read("sample/predictions.jsonl"))))
+
+    def margin(folder, trained):
+        scorer = run.load("finetune", *trained)
+        wanted = [
+            scorer.prompts.explanation(run.texts[row["id"]]["text"], row["prediction"], one)
+            for row in run.read(f"{folder}/pairs.jsonl")
+            for one in row["pairs"][0]
+        ]
+        return -log_likelihoods(scorer.model, wanted).view(-1, 2).diff().sum().item()
+
+    for number, folder in enumerate(writer.rounds):
+        references = [row["reference"][0] for row in run.read(f"{folder}/pairs.jsonl")]
+        before = margin(folder, writer.rounds[:number])
+        assert before == pytest.approx(sum(chosen - rejected for chosen, rejected in references), abs=1e-2)
+        assert margin(folder, writer.rounds[: number + 1]) > before + 0.1
 
 
-@pytest.mark.parametrize("side", ["pairs", "opposite"])
-def test_dpo_makes_the_chosen_explanations_likelier_against_the_rejected(finished, tmp_path, side):
-    """One side at a time: two layers hardly read the label, so for them the two sides cancel."""
-    run, margins = Run.open(shutil.copytree(finished, tmp_path / "run")), []
-    rows = run.read("train/pairs.jsonl")
-    for row in rows:
-        if row[side]:
-            first = 0 if side == "pairs" else len(row["pairs"])
-            row |= {"pairs": [], "opposite": [], side: row[side][:1], "reference": [row["reference"][first]]}
-    run.write("train/pairs.jsonl", rows)
-    (run.folder / "train/done.json").unlink()
-    do(run, "train")
-    writer = run.load("finetune", "train")
-    for row in filter(lambda row: row[side], rows):
-        label = "good" if (row["prediction"] == "good") == (side == "pairs") else "bad"
-        pair = [writer.prompts.explanation(run.texts[row["id"]]["text"], label, one) for one in row[side][0]]
-        chosen, rejected = log_likelihoods(writer.model, pair).tolist()
-        margins.append(chosen - rejected - (row["reference"][0][0] - row["reference"][0][1]))
-    assert sum(margins) > 0.1
+def test_a_held_out_text_is_explained_by_the_writer_of_its_prediction(finished, tmp_path, monkeypatch):
+    run, loaded = Run.open(shutil.copytree(finished, tmp_path / "run")), []
+    monkeypatch.setattr(run, "load", lambda *trained: loaded.append(trained[-1]) or Run.load(run, *trained))
+    monkeypatch.setattr(sampling, "sample", lambda model, prompts, *_: [[f"{loaded[-1]}."] for _ in prompts])
+    predicted = [{"id": number, "prediction": label} for number, label in enumerate(["bad", "good", "bad"])]
+    rows = explain_optimised(run, "evaluate", "again.jsonl", predicted, [1.0])
+    assert [row["explanations"][0]["explanation"].split()[-1] for row in rows] == [
+        f"train/label-{number}/round-2." for number in (2, 1, 2)
+    ]
+
+
+def test_a_barred_word_is_never_drawn(smol):
+    prompt = tuple(smol.tokenizer.encode("The opposite of bad is"))
+    barred = sampling.tokens_matching(smol, pattern(["good"]))
+    free, held = (sampling.sample(smol, [prompt], [0.3] * 4, 2, 0, tokens)[0] for tokens in ([], barred))
+    assert any("good" in one for one in free) and not any("good" in one.lower() for one in held)
 
 
 @pytest.mark.parametrize("score", ["pex", "masked"])
@@ -129,6 +147,7 @@ def test_a_folder_of_the_first_release_keeps_its_figures_and_its_method_and_can_
         (folder / step / "done.json").unlink()
     for path in (folder / "evaluate").glob("original*"):
         path.unlink()
+    shutil.rmtree(folder / "train/adapter")
     pex("run", "--out", folder)
     for old, new in zip(scored, run.read("evaluate/original.jsonl"), strict=True):
         assert [one["pex"] for one in new["explanations"]] == pytest.approx(
@@ -142,8 +161,8 @@ def test_spare_samples_replace_those_that_announce_a_label_or_break_off(finished
     run = Run.open(shutil.copytree(finished, tmp_path / "run"))
     (row,) = explain(run, "written.jsonl", run.load(), [{"id": 0, "prediction": "good"}], [1.0, 1.0])
     assert [one["explanation"] for one in row["explanations"]] == [
-        "The text mentions that the room was lovely.",
-        "The text mentions that the bed was soft.",
+        "The writer says that the room was lovely.",
+        "The writer says that the bed was soft.",
     ]
 
 
@@ -151,11 +170,11 @@ def test_an_interrupted_step_keeps_its_rows_and_ends_with_the_same_file(finished
     folder, reports = shutil.copytree(finished, tmp_path / "run"), []
     run = Run.open(folder, progress=lambda *report: reports.append(report))
     whole = run.read("sample/scored.jsonl")
-    run.write("sample/scored.jsonl", whole[:4])
+    run.write("sample/scored.jsonl", whole[:3])
     (folder / "sample/done.json").unlink()
     do(run, "sample")
     assert run.read("sample/scored.jsonl") == whole
-    assert [(done, total) for _, done, total in reports if done < total] == [(4, 5)]
+    assert [(done, total) for _, done, total in reports if done < total] == [(3, 4)]
 
 
 def test_a_changed_flag_deletes_only_the_work_that_it_outdates_and_only_when_told_to(finished, tmp_path):

@@ -14,6 +14,7 @@ from speaker.pex.run.learning import (
     TASK_BATCH,
     Analysis,
     Example,
+    asked_blindly,
     deal_analyses,
     imitation_losses,
     stratified,
@@ -31,10 +32,10 @@ def test_the_dpo_loss_is_the_published_one():
     assert dpo_loss(policy, reference, 0.1).item() == pytest.approx(math.log(1 + math.exp(-1)))
 
 
-@given(st.lists(st.integers(-5, 5), max_size=40), st.sampled_from([1, -1]))
-def test_pairs_set_the_best_tenth_against_the_worst_by_the_masked_score_for_either_label(scores, sign):
-    rows = [{"explanation": str(n), "masked": sign * s, "pex": sign * s} for n, s in enumerate(scores)]
-    pairs = pair_up(rows, presentable(rows, ""), sign)
+@given(st.lists(st.integers(-5, 5), max_size=40))
+def test_pairs_set_the_best_tenth_against_the_worst_by_the_masked_score(scores):
+    rows = [{"explanation": str(n), "masked": s, "pex": s} for n, s in enumerate(scores)]
+    pairs = pair_up(rows, presentable(rows, ""))
     assert bool(pairs) == (len(set(scores)) > 1)
     for best, worst in ((scores[int(one)], scores[int(other)]) for one, other in pairs):
         assert best > worst
@@ -60,6 +61,15 @@ def test_the_scorer_meets_as_much_evidence_for_one_label_as_for_the_other(good, 
     labels = [analysis.label for own in deal_analyses(evidence, 2 * pairs, seed) for analysis in own]
     assert labels.count("good") == labels.count("bad") == pairs
     assert (None in labels) == (pairs > 0) and not set(TAUGHT) & set(CHECKED)
+
+
+@given(st.lists(st.sampled_from(["good", "bad"]), max_size=30))
+def test_the_label_that_an_analysis_was_asked_for_says_nothing_of_its_texts_label(labels):
+    asked = asked_blindly([{"id": number, "label": label} for number, label in enumerate(labels)], ("good", "bad"))
+    assert sorted(row["id"] for row in asked) == list(range(len(labels)))
+    for label in ("good", "bad"):
+        own = [row["prediction"] for row in asked if labels[row["id"]] == label]
+        assert abs(own.count("good") - own.count("bad")) <= 1
 
 
 def test_the_scorer_learns_to_weigh_evidence_and_to_pass_over_an_empty_analysis(shallow):
