@@ -10,10 +10,12 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from benchmarks.inputs import DEMO, Row, real_data
 from benchmarks.truth import false_claims
@@ -21,14 +23,15 @@ from navcore.formats.scenes import SceneFolder
 from navcore.formats.tasks import read_tasks
 from navcore.metrics import METRICS, score_walks
 from navcore.tasks import Task, by_route
-from speaker.api import AUDIENCES, follow, rerank, sample_routes, speak, train_listeners, train_speaker
+from speaker.api import follow, rerank, sample_routes, speak, train_listeners
 from speaker.audiences import find_audience
 from speaker.evaluation import gains, interval, judged, line_ups, random_walk
 from speaker.listeners.architectures import load_listeners
 from speaker.listeners.follower import Follower
-from speaker.reranking import listener_scores
-from speaker.sights import LabelsFirst
+from speaker.sights import Observer
 from tools.training.corpus import read_objects
+
+TRAININGS = 3
 
 
 def measure() -> Iterator[Row]:
@@ -63,14 +66,16 @@ class Accuracy:
         self.half = set(sorted({task.scan for task in self.training})[::2])
 
     def truth(self) -> Iterator[Row]:
-        """With the default weights, from pixels alone."""
-        cache, linden = self.work / "embeddings", SceneFolder(DEMO)["linden"]
-        bare, objects = {"linden": replace(linden, labels={})}, read_objects(DEMO / "linden")
-        spoken = speak(sample_routes(linden, 60, 2), bare, cache=cache)
-        chosen = [ranked.chosen for ranked in rerank(spoken, bare, cache=cache)]
-        false = np.array([any(false_claims(task, linden, objects)) for task in spoken])
-        measured = f"{100 * false[::11].mean():.1f}; {100 * false[chosen].mean():.1f}"
-        yield "Instructions with a false claim in the demo house: first; chosen", measured, "5"
+        """With the default weights, from pixels alone. WORK/houses holds rendered houses that nothing has met."""
+        cache = self.work / "embeddings"
+        for folder in (*sorted(self.work.glob("houses/*")), DEMO / "linden"):
+            house, objects = SceneFolder(folder)[folder.name], read_objects(folder)
+            bare = {house.name: replace(house, labels={})}
+            spoken = speak(sample_routes(house, 60, 2), bare, cache=cache)
+            chosen = [ranked.chosen for ranked in rerank(spoken, bare, cache=cache)]
+            false = np.array([any(false_claims(task, house, objects)) for task in spoken])
+            measured = f"{100 * false[::11].mean():.1f}; {100 * false[chosen].mean():.1f}"
+            yield f"Instructions with a false claim in {house.name}: first; chosen", measured, "5"
         for name, scenes, target in (("linden", bare, "80"), ("real", SceneFolder(self.data / "tours/scenes"), "70")):
             twins = read_tasks(self.data / f"tours/{name}.json")[::-1]  # the true one is second, so it loses ties
             right = [r.chosen for r, t in zip(rerank(twins, scenes, cache=cache), twins, strict=True) if not t.gold]
@@ -99,7 +104,7 @@ class Accuracy:
 
     def picking(self) -> Iterator[Row]:
         yield from self._train("ensemble", train_listeners, self.training)
-        for where, tasks in (("val-unseen", self.unseen), ("held-out routes", self.held_out)):
+        for where, tasks in (("held-out routes", self.held_out), ("val-unseen", self.unseen)):
             rng = random.Random(0)
             groups = rng.sample(line_ups(tasks, rng), 400)
             firsts, lined_up = [group[0] for group in groups], [task for group in groups for task in group]
@@ -109,49 +114,47 @@ class Accuracy:
             yield f"Picking the human instruction of six, {where}", measured, "75"
 
     def reranking(self) -> Iterator[Row]:
-        yield from self._train_rivals()
-        yield from self._train("speaker", train_speaker, self.training)
-        routes = random.Random(0).sample(list({task.path_id: task for task in self.unseen}.values()), 250)
-        ours = speak(routes, self.scenes, model=self.work / "speaker")
-        for name, tasks in (("T5's candidates", self.t5), ("our speaker's, val-unseen", ours)):
-            groups = by_route(tasks, self.scenes)
-            firsts = [tasks[numbers[0]] for numbers in groups]
-            outcomes = judged(self._follower("judges", tasks), tasks)
-            scores = listener_scores(self._follower("half", tasks), tasks, 10, 0)
-            alone = np.mean([gains(outcomes, own, groups) for own in scores.T], axis=0)
-            together = gains(outcomes, scores.mean(1), groups)
-            by_chance = np.array([outcomes[numbers].mean() - outcomes[numbers[0]] for numbers in groups])
-            yield f"{name}: judges' nDTW of greedy", _interval(outcomes[[n[0] for n in groups]], firsts), ""
-            yield f"{name}: gain of the ensemble's choice", _interval(together, firsts), "12 or more"
-            yield f"{name}: gain of one listener's choice", _interval(alone, firsts), ""
-            yield f"{name}: ensemble over one listener", _interval(together - alone, firsts), ""
-            yield f"{name}: gain of a random choice", _interval(by_chance, firsts), ""
-            yield f"{name}: gain of the judges' own choice", _interval(gains(outcomes, outcomes, groups), firsts), ""
+        """Ensembles learn from half of the scenes, and their judges, of the other architecture, from the other half."""
+        yield from self._train_judges()
+        tasks, groups = self.t5, by_route(self.t5, self.scenes)
+        firsts, outcomes = [tasks[numbers[0]] for numbers in groups], self._judged(tasks)
+        chosen, by_score = [], []
+        for seed in range(TRAININGS):
+            own = [task for task in self.training if task.scan in self.half]
+            yield from self._train(f"half-{seed}", train_listeners, own, epochs=6, seed=seed)
+            results = rerank(tasks, self.scenes, model=self.work / f"half-{seed}")
+            chosen.append(gains(outcomes, np.array([result.chosen for result in results]), groups))
+            by_score.append(gains(outcomes, np.array([result.score for result in results]), groups))
+            yield f"T5's candidates: gain of the choice, training {seed + 1}", _interval(chosen[-1], firsts), ""
+        by_chance = [outcomes[numbers].mean() - outcomes[numbers[0]] for numbers in groups]
+        for name, values, target in (
+            ("judges' nDTW of greedy", outcomes[[numbers[0] for numbers in groups]], ""),
+            ("gain of the choice, mean of the trainings", np.mean(chosen, 0), "12 or more"),
+            ("gain of the listeners' best score, without the detector", np.mean(by_score, 0), ""),
+            ("gain of a random choice", by_chance, ""),
+        ):
+            yield f"T5's candidates: {name}", _interval(values, firsts), target
 
     def audiences(self) -> Iterator[Row]:
-        yield from self._train_rivals()
-        tasks = self.t5
-        groups = by_route(tasks, self.scenes)
-        firsts = [tasks[numbers[0]] for numbers in groups]
-        usual = listener_scores(self._follower("half", tasks), tasks, 10, 0).mean(1)
-        for name in AUDIENCES:
-            outcomes = judged(self._follower("judges", tasks, name), tasks)
-            suited = listener_scores(self._follower("half", tasks, name), tasks, 10, 0).mean(1)
-            aware, unaware = gains(outcomes, suited, groups), gains(outcomes, usual, groups)
-            changed = np.mean([suited[numbers].argmax() != usual[numbers].argmax() for numbers in groups])
-            reworded = [replace(task, instruction=find_audience(name).say(task.instruction)) for task in tasks]
-            heard = judged(self._follower("judges", tasks, name), reworded)
-            yield f"{name}: routes whose choice changes", f"{100 * changed:.0f}", ""
-            yield f"{name}: gain over greedy", _interval(aware, firsts), ""
-            yield f"{name}: gain over the choice for everyone", _interval(aware - unaware, firsts), ""
-            yield f"{name}: gain from rewording a candidate", _interval(heard - outcomes, tasks), ""
+        """The default speaker and listeners write for val-unseen's routes. The judges hear as the audience does."""
+        yield from self._train_judges()
+        routes = random.Random(0).sample(list({task.path_id: task for task in self.unseen}.values()), 150)
 
-    def _train_rivals(self) -> Iterator[Row]:
-        """An ensemble on half of the scenes, and its judges, of the other architecture, on the other half."""
-        halves = ([task for task in self.training if (task.scan in self.half) == own] for own in (True, False))
-        yield from self._train("half", train_listeners, next(halves), epochs=8)
-        judges = {"architecture": "attention", "members": 4, "epochs": 10, "mentions": False}
-        yield from self._train("judges", train_listeners, next(halves), **judges)
+        def written(audience: str | None) -> list[Task]:
+            spoken = speak(routes, self.scenes, audience=audience)
+            return list(compress(spoken, (each.chosen for each in rerank(spoken, self.scenes, audience=audience))))
+
+        general = written(None)
+        yield "Judges' nDTW of the general choice", _interval(self._judged(general), routes), ""
+        for name in ("few-landmarks", "left-right"):
+            before, after = self._judged(general, name), self._judged(written(name), name)
+            yield f"{name}: judges' nDTW of the general choice", _interval(before, routes), ""
+            yield f"{name}: gain from writing for it", _interval(after - before, routes), "5"
+
+    def _train_judges(self) -> Iterator[Row]:
+        settings = {"architecture": "attention", "members": 4, "epochs": 8, "mentions": False}
+        own = [task for task in self.training if task.scan not in self.half]
+        yield from self._train("judges", train_listeners, own, **settings)
 
     def _train(self, name: str, train: Callable[..., object], tasks: list[Task], **settings: Any) -> Iterator[Row]:
         if not (trained := self.work / name / "trained").exists():
@@ -160,9 +163,9 @@ class Accuracy:
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
             yield f"Training {name}", f"{took}; {peak:.1f} GB", "under 30 minutes and 6 GB"
 
-    def _follower(self, name: str, tasks: Sequence[Task], audience: str | None = None) -> Follower:
-        listeners = load_listeners(self.work / name)
-        return Follower(listeners, tasks, self.scenes, LabelsFirst(), audience=find_audience(audience))
+    def _judged(self, tasks: Sequence[Task], audience: str | None = None) -> NDArray[np.float64]:
+        judges = load_listeners(self.work / "judges")
+        return judged(Follower(judges, tasks, self.scenes, Observer(), audience=find_audience(audience)), tasks)
 
 
 def _scenes(data: Path) -> SceneFolder:

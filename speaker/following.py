@@ -11,7 +11,7 @@ from navmodels.seeds import derived, start_of
 from speaker.audiences import Audience, find_audience
 from speaker.listeners.architectures import load_listeners
 from speaker.listeners.follower import Follower, Walk, check_walks, in_batches
-from speaker.sights import LabelsFirst
+from speaker.sights import Observer
 
 
 def follow(
@@ -34,7 +34,7 @@ def follow(
     listeners, profile = load_listeners(model), find_audience(audience)
     if not tasks:
         return []
-    follower = Follower(listeners, tasks, scenes, LabelsFirst(cache), progress, profile)
+    follower = Follower(listeners, tasks, scenes, Observer(cache), progress, profile)
     members, count = follower.members, walks or 1
     rounds = math.ceil(count / members)
 

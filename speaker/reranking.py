@@ -20,12 +20,12 @@ from navmodels.threads import one_thread
 from speaker.audiences import Audience, find_audience
 from speaker.listeners.architectures import load_listeners
 from speaker.listeners.follower import Follower, Walk, check_walks, in_batches
-from speaker.sights import LabelsFirst
+from speaker.sights import Observer
 from speaker.speakers.network import Speaker, load_speaker
 from speaker.speakers.training import route_features
 from speaker.vocabulary import has_words
 
-WORD_COST = 0.0007  # in nDTW, so that the shorter of two equally clear candidates wins
+WORD_COST = 0.02  # the share of its merit that a candidate loses for each word, so that the shorter of equals wins
 
 
 @dataclass(frozen=True)
@@ -68,17 +68,20 @@ def rerank(
     """A result for each task, in order. One candidate is chosen for each path_id.
 
     A refuted candidate comes after every one that is not, and one that makes no claim comes last. Otherwise the order
-    is by the score, less the detector's doubts and a little for each word. Each listener takes `walks` walks.
+    is by the score, the listeners' chance of taking exactly the route, the detector's doubts and the number of words.
+    Each listener takes `walks` walks.
     """
     weights, routes = weights or Weights(), by_route(tasks, scenes)
-    scores = listen(
-        tasks, scenes, model=model, audience=audience, walks=walks, seed=seed, cache=cache, progress=progress
-    )
+    check_walks(walks)
+    listeners, profile, observer = load_listeners(model), find_audience(audience), Observer(cache)
     if not tasks:
         return []
+    follower = Follower(listeners, tasks, scenes, observer, progress, profile)
+    scores = _mean_ndtw(follower, tasks, walks, seed, progress)
+    likelihoods = in_batches(tasks, follower.members, "Leading listeners", progress, follower.likelihoods)
     if weights.speaker:
         speaker = load_speaker(weights.speaker_model)
-        scores *= _fluency(speaker, tasks, scenes, LabelsFirst(cache), progress) ** weights.speaker
+        scores *= _fluency(speaker, tasks, scenes, observer, progress) ** weights.speaker
     detector = Detector.load(weights.detector_model, cache)
     annotations = detector.annotate([replace(task, spans=None) for task in tasks], scenes, progress)
     scores *= np.array([_soundness(each) ** (1 / max(len(each.spans), 1)) for each in annotations]) ** weights.detector
@@ -86,8 +89,8 @@ def rerank(
 
     def merit(number: int) -> tuple[bool, bool, float]:
         says_something, words = bool(annotations[number].spans), len(tasks[number].instruction.split())
-        soundness = _soundness(annotations[number]) if says_something else 1.0
-        return says_something, not refuted[number], scores[number] * soundness - WORD_COST * words
+        soundness, brevity = _soundness(annotations[number]) if says_something else 1.0, (1 - WORD_COST) ** words
+        return says_something, not refuted[number], scores[number] * likelihoods[number] * soundness * brevity
 
     ranks = {n: rank for numbers in routes for rank, n in enumerate(sorted(numbers, key=merit, reverse=True), 1)}
     return [
@@ -112,21 +115,19 @@ def listen(
     listeners, profile = load_listeners(model), find_audience(audience)
     if not tasks:
         return np.zeros(0)
-    follower = Follower(listeners, tasks, scenes, LabelsFirst(cache), progress, profile)
-    return listener_scores(follower, tasks, walks, seed, progress).mean(1) * [has_words(t.instruction) for t in tasks]
+    follower = Follower(listeners, tasks, scenes, Observer(cache), progress, profile)
+    return _mean_ndtw(follower, tasks, walks, seed, progress)
 
 
-def listener_scores(
-    follower: Follower, tasks: Sequence[Task], walks: int, seed: int, progress: Progress = silent
+def _mean_ndtw(
+    follower: Follower, tasks: Sequence[Task], walks: int, seed: int, progress: Progress
 ) -> NDArray[np.float64]:
-    """(tasks, members): each listener's mean nDTW over its sampled walks."""
+    def scored(batch: Sequence[Task]) -> list[float]:
+        flat = [[walk for own in each for walk in own] for each in follower.sample(batch, walks, seed)]
+        return list(ndtw(follower.world.scenes, batch, flat).mean(1))
 
-    def scored(batch: Sequence[Task]) -> list[NDArray[np.float64]]:
-        sampled = follower.sample(batch, walks, seed)
-        flat = [[walk for own in each for walk in own] for each in sampled]
-        return list(ndtw(follower.world.scenes, batch, flat).reshape(len(batch), -1, walks).mean(2))
-
-    return np.array(in_batches(tasks, follower.members * walks, "Listening", progress, scored))
+    scores = np.array(in_batches(tasks, follower.members * walks, "Listening", progress, scored))
+    return scores * [has_words(task.instruction) for task in tasks]
 
 
 def ndtw(scenes: Mapping[str, Scene], tasks: Sequence[Task], walks: Sequence[Sequence[Walk]]) -> NDArray[np.float64]:

@@ -9,17 +9,25 @@ from navcore.scenes import Labels, Scene
 from navmodels.grounding.grounder import Grounder
 from navmodels.grounding.labels import labelled_sight
 from navmodels.grounding.sight import Sight
-from navmodels.language.landmarks import LANDMARKS
+from navmodels.language.landmarks import LANDMARKS, ROOMS
 from navmodels.progress import Progress, silent
 
 
-class LabelsFirst(Grounder):
-    """Listeners may walk anywhere, and embedding a whole scene is slow, so panoramas serve only where labels do not."""
+class Observer(Grounder):
+    """Uses a viewpoint's panorama and its labels together, where it has both."""
 
     def sight(self, scene: Scene, viewpoint: str, others: Sequence[str] = ()) -> Sight:
-        if (labels := scene.labels.get(viewpoint, Labels())) != Labels():
-            return labelled_sight(labels, others)
-        return super().sight(scene, viewpoint, others)
+        return with_labels(super().sight(scene, viewpoint, others), scene.labels.get(viewpoint, Labels()), others)
+
+
+def with_labels(sight: Sight, labels: Labels, others: Sequence[str] = ()) -> Sight:
+    """Labels name the room, where there are any, and rule out objects. Only pixels and bearings say where."""
+    presence, labelled = sight.presence.copy(), labelled_sight(labels, others)
+    if labelled.has_room:
+        presence[0, : len(ROOMS)] = labelled.presence[0, : len(ROOMS)]
+    if labelled.has_objects:
+        presence[:, len(ROOMS) :] *= labelled.presence[0, len(ROOMS) :] > 0
+    return sight._replace(presence=presence)
 
 
 def survey(scene: Scene, grounder: Grounder, progress: Progress = silent) -> NDArray[np.float32]:

@@ -11,7 +11,7 @@ from navmodels.progress import Progress, silent
 from navmodels.routes import Route
 from navmodels.seeds import derived, generator
 from speaker.audiences import Audience, find_audience
-from speaker.sights import LabelsFirst
+from speaker.sights import Observer
 from speaker.speakers import decoding, grammar
 from speaker.speakers.network import load_speaker
 from speaker.speakers.training import route_features
@@ -50,7 +50,7 @@ def speak(
         (grounder := Grounder(cache)).prepare(routes, scenes, progress)
         written = _from_grammar(routes, scenes, candidates, seed, grounder, profile)
     else:
-        written = _from_model(routes, scenes, candidates, seed, LabelsFirst(cache), progress, model)
+        written = _from_model(routes, scenes, candidates, seed, Observer(cache), progress, model)
     spoken = []
     for done, (route, texts) in enumerate(zip(routes, written, strict=True), 1):
         spoken += [

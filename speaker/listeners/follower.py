@@ -5,6 +5,7 @@ from functools import partial
 
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
 from navcore.errors import InputError, naming
 from navcore.scenes import Scene
@@ -73,6 +74,22 @@ class Follower:
         luck = {start: torch.rand(shape, generator=generator(seed, start)) for start in set(map(start_of, tasks))}
         draws = torch.stack([luck[start_of(task)] for task in tasks], 2)
         return self._walks(tasks, self.members, walks, partial(_drawn, draws, temperature))
+
+    def likelihoods(self, tasks: Sequence[Task]) -> list[float]:
+        """For each task, the ensemble's chance of taking exactly its route, and of stopping at the end of it.
+
+        Listeners are led along the route. They learn of each step only after they have weighed their options.
+        """
+        routes = [self.world.choices(task) if has_words(task.instruction) else [0] for task in tasks]
+        choices, chances = pad_sequence([torch.tensor(route) for route in routes]), []
+
+        def lead(step: int, scores: Tensor) -> Tensor:
+            chances.append(scores[:, torch.arange(len(tasks)), 0, choices[step]].exp().mean(0))
+            return choices[step].view(1, -1, 1)
+
+        self._walks(tasks, 1, 1, lead)
+        each = zip(torch.stack(chances, 1).double(), routes, strict=True)
+        return [float(own[: len(route)].prod()) for own, route in each]
 
     def _walks(
         self, tasks: Sequence[Task], members: int, walks: int, choose: Callable[[int, Tensor], Tensor]

@@ -29,11 +29,11 @@ from speaker.listeners.network import ListenerConfig, Listeners
 from speaker.listeners.text import LONGEST, Texts, Unit, encode
 from speaker.listeners.walkers import Outlook, Walkers
 from speaker.listeners.world import World
-from speaker.sights import LabelsFirst
+from speaker.sights import Observer
 from speaker.training import Schedule, seeded, train, usable
 from speaker.vocabulary import END, UNKNOWN, Vocabulary
 
-SCHEDULE = Schedule(steps=3_200, learning_rate=8e-3, weight_decay=0.25)
+SCHEDULE = Schedule(steps=1_600, learning_rate=8e-3, weight_decay=0.25)
 UNFINISHED = "unfinished-listeners.safetensors"
 DETOURS = 0.1  # the share of walks that take a wrong step, so that listeners learn to turn back
 SHARE = 0.9  # of the instructions, for each member
@@ -70,7 +70,7 @@ def train_listeners(
     schedule = replace(SCHEDULE, epochs=epochs, seed=seed)
     tasks = usable(tasks, scenes, left_out)
     check_writable(out)
-    world = World({task.scan: scenes[task.scan] for task in tasks}, LANDMARKS, grounder or LabelsFirst(), progress)
+    world = World({task.scan: scenes[task.scan] for task in tasks}, LANDMARKS, grounder or Observer(), progress)
     units = []
     for done, task in enumerate(tasks, 1):
         units.append(ARCHITECTURES[architecture].units(task.instruction))

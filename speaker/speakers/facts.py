@@ -14,6 +14,7 @@ from navmodels.grounding.labels import labelled_sight
 from navmodels.grounding.sight import HEADINGS
 from navmodels.language.landmarks import LANDMARKS, OBJECTS, ROOMS, VAGUE, family
 from navmodels.routes import Route
+from speaker.sights import with_labels
 
 SURE, GLIMPSED = 0.96, 0.5  # of an object's presence in a view
 SURE_ROOM = 0.88
@@ -94,14 +95,8 @@ class Facts:
         return list(things.values())
 
     def _seen(self, grounder: Grounder, viewpoint: str) -> NDArray[np.float32]:
-        """Labels name the room, where there are any, and rule out objects. Only pixels and bearings say where."""
-        sight = grounder.sight(self.route.scene, viewpoint)
-        presence, labelled = sight.presence.copy(), labelled_sight(self.route.scene.labels.get(viewpoint, Labels()))
-        if labelled.has_room:
-            presence[0, : len(ROOMS)] = labelled.presence[0, : len(ROOMS)]
-        if labelled.has_objects:
-            presence[:, len(ROOMS) :] *= labelled.presence[0, len(ROOMS) :] > 0
-        return presence
+        scene = self.route.scene
+        return with_labels(grounder.sight(scene, viewpoint), scene.labels.get(viewpoint, Labels())).presence
 
     def _room(self, presence: NDArray[np.float32]) -> str | None:
         """A room that no room of another sort comes near."""

@@ -14,7 +14,7 @@ from navmodels.language.landmarks import LANDMARKS
 from navmodels.progress import Progress, silent
 from navmodels.routes import Route
 from speaker import checkpoint
-from speaker.sights import LabelsFirst
+from speaker.sights import Observer
 from speaker.speakers.network import Speaker, SpeakerConfig
 from speaker.training import Schedule, seeded, train, usable
 from speaker.vocabulary import Vocabulary, find_words
@@ -41,7 +41,7 @@ def train_speaker(
     vocabulary = Vocabulary.of(word[0] for task in tasks for word in find_words(task.instruction))
     with seeded(seed):
         speaker = Speaker(SpeakerConfig(vocabulary.tokens, LANDMARKS))
-        routes = route_features(speaker, tasks, scenes, grounder or LabelsFirst(), progress)
+        routes = route_features(speaker, tasks, scenes, grounder or Observer(), progress)
         texts = [speaker.words(task.instruction) for task in tasks]
 
         def loss(batch: list[int]) -> Tensor:

@@ -15,7 +15,7 @@ from speaker.checkpoint import DEFAULT_FOLDER
 from speaker.listeners.architectures import ARCHITECTURES, load_listeners
 from speaker.listeners.training import shares
 from speaker.listeners.world import World
-from speaker.sights import LabelsFirst
+from speaker.sights import Observer
 from speaker.vocabulary import mirrored
 
 
@@ -36,7 +36,7 @@ def test_listeners_learn_what_words_mean_from_routes_alone(fork, lessons, tmp_pa
 def test_listeners_remember_on_which_way_a_landmark_was_named_and_only_in_that_scene(fork, lessons, tmp_path):
     train_listeners([replace(lessons[0], instruction="Go. Stop by the bathtub.")] * 4, fork, tmp_path, epochs=1)
     mentions, scene = load_listeners(tmp_path).mentions, fork["fork"]
-    world = World(fork | {"twin": replace(scene, name="twin")}, LANDMARKS, LabelsFirst())
+    world = World(fork | {"twin": replace(scene, name="twin")}, LANDMARKS, Observer())
     bathtub = world.recall([mentions])[0, :, :, LANDMARKS.index("bathtub")]
     _, back, west, east = bathtub[scene.index["junction"]].tolist()
     assert west > back > east == 0

@@ -15,7 +15,7 @@ from speaker.evaluation import random_walk
 from speaker.listeners.architectures import ARCHITECTURES, load_listeners
 from speaker.listeners.follower import Follower
 from speaker.listeners.walkers import Walkers
-from speaker.sights import LabelsFirst
+from speaker.sights import Observer
 
 LEFT = "Walk down the hallway. Turn left and go into the living room. Stop by the piano."
 RIGHT = "Walk down the hallway. Turn right and go into the kitchen. Stop by the refrigerator."
@@ -28,7 +28,7 @@ def listeners():
 
 @pytest.fixture(scope="module")
 def in_fork(listeners, fork, westward):
-    return Follower(listeners, westward(""), fork, LabelsFirst())
+    return Follower(listeners, westward(""), fork, Observer())
 
 
 def test_listeners_go_where_the_text_says_and_not_where_the_route_goes(fork, westward):
@@ -55,7 +55,7 @@ def test_a_listener_sees_along_a_corridor_and_not_round_a_corner(listeners, fork
     def first_view(changed):
         scene = fork["fork"]
         scene = replace(scene, labels={**scene.labels, changed: Labels("gym", ("piano",))})
-        follower = Follower(listeners, westward(""), {"fork": scene}, LabelsFirst())
+        follower = Follower(listeners, westward(""), {"fork": scene}, Observer())
         walkers = Walkers(follower.world, follower.outlook, torch.tensor([[[0]]]), torch.zeros(1, 1, 1))
         return torch.cat(
             [part.flatten() for part in walkers.look(listeners.texts([LEFT]).landmarks) if part is not None]
@@ -76,7 +76,7 @@ def test_a_mirrored_walker_sees_what_a_walker_in_the_mirrored_scene_sees(listene
     task, scene = max(tasks, key=lambda task: len(task.path)), scenes["house11"]
 
     def views(scene, heading, hand):
-        follower = Follower(listeners, [task], {task.scan: scene}, LabelsFirst())
+        follower = Follower(listeners, [task], {task.scan: scene}, Observer())
         start = torch.tensor([[[follower.world.start(task)]]])
         walkers = Walkers(follower.world, follower.outlook, start, torch.full((1, 1, 1), heading), hand)
         for choice in follower.world.choices(task):
@@ -96,6 +96,16 @@ def test_any_text_gives_walks_that_begin_at_the_start_and_follow_edges(in_fork, 
         for walk in own:
             assert walk[0] == "start"
             assert len(fork["fork"].walk(walk)) == len(walk)
+
+
+def test_the_likelihoods_of_routes_are_their_shares_of_one_listener_s_walks(listeners, fork, westward):
+    one = ARCHITECTURES[listeners.config.architecture](replace(listeners.config, members=1)).eval()
+    follower, tasks = Follower(one, westward(""), fork, Observer()), westward(LEFT)
+    ((walks,),) = follower.sample(tasks, 1_000, 0)
+    routes = [("start",), ("start", "middle"), ("start", "middle", "junction")]
+    shares = [walks.count(list(route)) / len(walks) for route in routes]
+    found = follower.likelihoods([*(replace(tasks[0], path=route) for route in routes), *westward("")])
+    assert found[:3] == pytest.approx(shares, abs=0.04) and min(shares) > 0
 
 
 def test_a_listener_that_is_told_nothing_or_has_nowhere_to_go_stays_at_the_start(fork, westward):

@@ -1,3 +1,4 @@
+import math
 import re
 from dataclasses import replace
 
@@ -7,15 +8,18 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.inputs import DEMO
 from benchmarks.truth import false_claims
 from navcore.errors import InputError
+from navcore.formats.scenes import SceneFolder
 from navcore.metrics import score_walks
 from navcore.scenes import Labels, Sighting
 from navmodels.grounding.labels import labelled_sight
+from navmodels.grounding.sight import HEADINGS
 from navmodels.language.landmarks import LANDMARKS, VAGUE
 from navmodels.language.phrases import find_phrases
 from speaker.api import SPEAKERS, follow, sample_routes, speak
-from speaker.sights import LabelsFirst, in_columns
+from speaker.sights import Observer, in_columns
 from speaker.speakers.decoding import nucleus
 from tools.training.corpus import read_objects
 
@@ -89,9 +93,14 @@ def test_the_default_speaker_says_nothing_false_of_a_house_that_it_has_not_met(u
     assert list(false_claims(lie, scenes["house11"], objects)) == ["move:past fountain"]
 
 
-def test_labels_are_preferred_so_that_no_panorama_is_opened(fork):
-    scene = replace(fork["fork"], panoramas={"west": "not an image"}, labels={"west": Labels("gym")})
-    assert LabelsFirst().sight(scene, "west").presence[0, LANDMARKS.index("gym")] == 1
+def test_a_panorama_shows_listeners_where_a_thing_is_and_labels_name_the_room():
+    scene = SceneFolder(DEMO)["linden"]
+    (piano,) = (placed for placed in read_objects(DEMO / "linden") if placed.name == "piano")
+    near = min(scene.viewpoints, key=lambda name: math.dist(scene.positions[scene.index[name]], piano.position))
+    east, north, _ = piano.position - scene.positions[scene.index[near]]
+    presence = Observer().sight(replace(scene, labels={near: Labels("gym", ("piano",))}), near).presence
+    assert math.cos(HEADINGS[presence[1:, LANDMARKS.index("piano")].argmax()] - math.atan2(east, north)) > 0.7
+    assert presence[0, LANDMARKS.index("gym")] == 1 and not presence[:, LANDMARKS.index("couch")].any()
 
 
 def test_a_model_s_own_list_of_landmarks_selects_columns_by_name():

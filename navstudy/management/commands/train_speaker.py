@@ -18,7 +18,7 @@ class TrainingCommand(SpeakerCommand):
 
     def train(self, train: Callable[..., object], options: dict[str, Any], *own: str) -> None:
         """Call the library's function, with the options that are named in `own` as well as the shared ones."""
-        from speaker.sights import LabelsFirst
+        from speaker.sights import Observer
 
         def left_out(fault: object) -> None:
             self.say(f"Left out: {fault}")
@@ -27,7 +27,7 @@ class TrainingCommand(SpeakerCommand):
         tasks = read_tasks(options["tasks"], lambda _, error: left_out(error))
         settings = {key: options[key] for key in ("out", "seed", "epochs", *own)}
         with running(options["tasks"]) as bars:
-            train(tasks, scenes, grounder=LabelsFirst(self.cache), progress=bars, left_out=left_out, **settings)
+            train(tasks, scenes, grounder=Observer(self.cache), progress=bars, left_out=left_out, **settings)
         self.say(f"Wrote {options['out']}")
 
 
