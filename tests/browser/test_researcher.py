@@ -145,6 +145,7 @@ def publish(page):
     inspect(page, "publish")
     press(page, "Publish for 4.00 USD")
     expect(page.locator("#prolific-status")).to_have_text("Active")
+    expect(page.get_by_label("Prolific study id")).to_be_disabled()
 
 
 def take_part(walker, name, platforms):

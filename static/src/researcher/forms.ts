@@ -43,10 +43,11 @@ export function enhanceForms(): void {
 
   const platform = document.querySelector<HTMLSelectElement>("#id_recruitment-platform");
   if (!platform) return;
+  const fixed = new Set(document.querySelectorAll("[data-platforms] input:disabled"));
   const showOwnFields = () => {
     for (const field of document.querySelectorAll<HTMLElement>("[data-platforms]")) {
       field.hidden = !field.dataset.platforms?.split(" ").includes(platform.value);
-      for (const input of field.querySelectorAll("input")) input.disabled = field.hidden;
+      for (const input of field.querySelectorAll("input")) input.disabled = field.hidden || fixed.has(input);
     }
   };
   platform.addEventListener("change", showOwnFields);
