@@ -6,6 +6,7 @@ from navstudy.analysis.results import Analysis
 from navstudy.kinds import kind_of
 from navstudy.models import Study
 from navstudy.services.languages.catalogues import ENGLISH, is_model_made, name_of
+from navstudy.services.trials.checks import CHECKS_TO_FAIL
 from navstudy.statistics.inference import ALPHA
 from navstudy.statistics.tables import counted
 
@@ -69,8 +70,11 @@ def _procedure(analysis: Analysis) -> Iterator[str]:
         attempts = counted(config.practice_attempts, "attempt")
         yield f"The study began with practice, with {attempts} to pass; practice was not analysed."
     if config.check_tasks:
-        ending = ", and failing it ended the study for that participant" if config.end_on_failed_check else ""
-        yield f"A check task among the routes was not analysed{ending}."
+        many = config.checks_per_participant > 1
+        checks = f"The {config.checks_per_participant} check tasks" if many else "A check task"
+        ending = f", and failing {CHECKS_TO_FAIL if many else 'it'} ended the study for that participant"
+        ending *= config.end_on_failed_check
+        yield f"{checks} among the routes {'were' if many else 'was'} not analysed{ending}."
 
 
 def _statistics(analysis: Analysis) -> Iterator[str]:

@@ -5,7 +5,7 @@ ROUTE = {"path_id": "The route", "scan": "The scene"}
 EFFORT = {"seconds": "From the first view to stopping", "moves": "Steps between viewpoints"}
 CONDUCT = {
     "degrees_turned": "Total turning of the view",
-    "seconds_hidden": "Time for which the tab was hidden while walking",
+    "seconds_hidden": "Time for which the tab was hidden before stopping or submitting",
     "started_at": "When the trial began, UTC",
     "participant_status": "As status in participants",
     "extra": "As in participants",

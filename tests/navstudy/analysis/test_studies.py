@@ -162,6 +162,12 @@ def test_a_real_difference_within_subjects_is_found(db):
     assert "Latin square" in methods_paragraph(analysis)
 
 
+def test_the_methods_say_how_many_failed_checks_end_the_study(db):
+    study = make.make_study(check_tasks=make.make_tasks(make.CHECK), checks_per_participant=2, end_on_failed_check=True)
+    make.complete(make.join(study))
+    assert "2 check tasks among the routes were not analysed, and failing 2 ended" in methods_paragraph(analyze(study))
+
+
 def test_highlights_are_counted_as_the_export_judges_them(db):
     study = make.make_study(conditions=[make.SUGGESTIONS], routes_per_participant=5)
     person = make.join(study)
