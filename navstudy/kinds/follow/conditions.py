@@ -1,7 +1,6 @@
 """The help that a condition gives to people who follow an instruction. docs/studies.md describes every key."""
 
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -45,7 +44,6 @@ class FollowCondition(PlainCondition):
         return self.highlights != NO_HIGHLIGHTS
 
 
-@lru_cache(maxsize=1000)  # an analysis asks once for each trial
 def aids(condition: ConditionConfig) -> FollowCondition:
     """A stored condition with following's keys. That of another kind of study has no highlights."""
     return FollowCondition(**dict(condition))

@@ -62,7 +62,7 @@ class Follow(Kind):
     def observe(self, config: StudyConfig, trial: Row, stimulus: Row) -> Iterable[tuple[int, Mapping[str, Any]]]:
         condition, values = stimulus["condition__number"], trial | rating_values(trial["progress"]["ratings"])
         values[FIRST_CHECK.key] = first_check_success(trial["progress"], trial["success"], trial["checks"])
-        if not aids(config.conditions[condition]).goal_check:
+        if not (config.conditions[condition].model_extra or {})["goal_check"]:  # `aids` is too slow for every trial
             values["checks"] = None
         return [(condition, values)]
 
