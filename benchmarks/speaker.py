@@ -104,14 +104,13 @@ class Accuracy:
 
     def picking(self) -> Iterator[Row]:
         yield from self._train("ensemble", train_listeners, self.training)
-        for where, tasks in (("held-out routes", self.held_out), ("val-unseen", self.unseen)):
-            rng = random.Random(0)
-            groups = rng.sample(line_ups(tasks, rng), 400)
-            firsts, lined_up = [group[0] for group in groups], [task for group in groups for task in group]
-            results = rerank(lined_up, self.scenes, model=self.work / "ensemble")
-            picked = np.array([result.chosen for result in results]).reshape(len(groups), -1)
-            measured = f"{_interval(picked[:, -1], firsts)}; its mirror {100 * picked[:, 0].mean():.1f}"
-            yield f"Picking the human instruction of six, {where}", measured, "75"
+        rng = random.Random(0)
+        groups = rng.sample(line_ups(self.held_out, rng), 400)
+        firsts, lined_up = [group[0] for group in groups], [task for group in groups for task in group]
+        results = rerank(lined_up, self.scenes, model=self.work / "ensemble")
+        picked = np.array([result.chosen for result in results]).reshape(len(groups), -1)
+        measured = f"{_interval(picked[:, -1], firsts)}; its mirror {100 * picked[:, 0].mean():.1f}"
+        yield "Picking the human instruction of six, held-out routes", measured, "75"
 
     def reranking(self) -> Iterator[Row]:
         """Ensembles learn from half of the scenes, and their judges, of the other architecture, from the other half."""

@@ -56,12 +56,12 @@ class Follower:
 
     def together(self, tasks: Sequence[Task]) -> list[Walk]:
         """For each task, the one walk that takes the option likeliest over the whole ensemble at each step."""
-        walks = self._walks(tasks, 1, 1, lambda step, scores: scores.exp().mean(0, keepdim=True).argmax(-1))
+        walks = self._walks(tasks, 1, 1, lambda _, scores: scores.exp().mean(0, keepdim=True).argmax(-1))
         return [each[0][0] for each in walks]
 
     def likeliest(self, tasks: Sequence[Task]) -> list[list[Walk]]:
         """For each task and member, the walk that takes that member's likeliest option at each step."""
-        walks = self._walks(tasks, self.members, 1, lambda step, scores: scores.argmax(-1))
+        walks = self._walks(tasks, self.members, 1, lambda _, scores: scores.argmax(-1))
         return [[own[0] for own in each] for each in walks]
 
     def sample(self, tasks: Sequence[Task], walks: int, seed: int, temperature: float = 1.0) -> list[list[list[Walk]]]:
@@ -83,16 +83,16 @@ class Follower:
         routes = [self.world.choices(task) if has_words(task.instruction) else [0] for task in tasks]
         choices, chances = pad_sequence([torch.tensor(route) for route in routes]), []
 
-        def lead(step: int, scores: Tensor) -> Tensor:
-            chances.append(scores[:, torch.arange(len(tasks)), 0, choices[step]].exp().mean(0))
-            return choices[step].view(1, -1, 1)
+        def lead(walkers: Walkers, scores: Tensor) -> Tensor:
+            chances.append(scores[:, torch.arange(len(tasks)), 0, choices[walkers.step]].exp().mean(0))
+            return choices[walkers.step].view(1, -1, 1)
 
         self._walks(tasks, 1, 1, lead)
         each = zip(torch.stack(chances, 1).double(), routes, strict=True)
         return [float(own[: len(route)].prod()) for own, route in each]
 
     def _walks(
-        self, tasks: Sequence[Task], members: int, walks: int, choose: Callable[[int, Tensor], Tensor]
+        self, tasks: Sequence[Task], members: int, walks: int, choose: Callable[[Walkers, Tensor], Tensor]
     ) -> list[list[list[Walk]]]:
         def each(values: list) -> Tensor:
             return torch.tensor(values)[None, :, None].expand(members, -1, walks)
@@ -104,13 +104,13 @@ class Follower:
             walkers.stopped = each([not has_words(task.instruction) for task in tasks])
             texts = listeners.texts([self.audience.hear(task.instruction) for task in tasks])
             memory, state = listeners.read(texts)
-            for step in range(LONGEST_ROUTE - 1):
+            for _ in range(LONGEST_ROUTE - 1):
                 scores, considered = listeners.consider(memory, state, walkers.look(texts.landmarks))
-                choice = choose(step, scores)
+                choice = choose(walkers, scores)
                 walkers.move(choice)
                 if walkers.stopped.all():
                     break
-                state = listeners.advance(memory, considered, choice)
+                state = walkers.drop_stopped(listeners.advance(memory, considered, choice))
         trails = torch.stack(walkers.trail, -1).transpose(0, 1).tolist()
         return [[[_named(trail, names) for trail in own] for own in task] for task in trails]
 
@@ -132,9 +132,9 @@ def check_walks(walks: int) -> None:
         raise InputError(f"the number of walks should be from 1 to {MOST_WALKS:,}, not {walks}")
 
 
-def _drawn(draws: Tensor, temperature: float, step: int, scores: Tensor) -> Tensor:
+def _drawn(draws: Tensor, temperature: float, walkers: Walkers, scores: Tensor) -> Tensor:
     running = (scores / temperature).softmax(-1).cumsum(-1)
-    return (running < draws[step][..., None] * running[..., -1:]).sum(-1)
+    return (running < draws[walkers.step].gather(-1, walkers.numbers)[..., None] * running[..., -1:]).sum(-1)
 
 
 def _named(trail: list[int], names: list[str]) -> Walk:

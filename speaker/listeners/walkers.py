@@ -45,12 +45,18 @@ class Walkers:
         """`hand` is -1 for a walk in the world's mirror image, and otherwise 1."""
         self.world, self.outlook, self.at, self.heading = world, outlook, at, heading
         self.hand = torch.ones_like(heading) if hand is None else hand
-        self.trail = [at]
+        self.trail = [at]  # of every walk, even once it has been dropped
+        self.numbers = torch.arange(at.shape[-1]).expand_as(at)  # of the walks that have not
+        self._start = at
         self.stopped = torch.zeros_like(at, dtype=torch.bool)
         self._first_heading = heading
         self._walked = torch.zeros_like(heading)
         self._last_move = torch.zeros(*at.shape, 4)  # turn, climb, length, change of room
         self._marks = torch.zeros(*at.shape, world.largest, dtype=torch.uint8)
+
+    @property
+    def step(self) -> int:
+        return len(self.trail) - 1
 
     def look(self, landmarks: Tensor) -> View:
         """`landmarks` is (instructions, units): the column of presence for each unit of the text."""
@@ -62,7 +68,7 @@ class Walkers:
         moves = real & (slots > 0)
 
         here = world.positions[at][..., None, :]
-        offset, come = world.positions[options] - here, here - world.positions[self.trail[0]][..., None, :]
+        offset, come = world.positions[options] - here, here - world.positions[self._start][..., None, :]
         bearing = self._bearings = torch.atan2(offset[..., 0], offset[..., 1])
         hand = self.hand[..., None]
         turn = hand * ((bearing - self.heading[..., None] + torch.pi) % (2 * torch.pi) - torch.pi)
@@ -90,7 +96,7 @@ class Walkers:
             *(rivals.sum(-1) / 3, new_room, has_room),
             2 - 2 * (outlook.objects[at][..., None, :] * outlook.objects[options]).sum(-1),
         ]
-        step = min(len(self.trail) - 1, COUNTED_STEPS - 1)
+        step = min(self.step, COUNTED_STEPS - 1)
         of_walk = [
             *(slots == 0, has_room[..., :1], (fresh.sum(-1, keepdim=True) / 3).tanh(), ~fresh.any(-1, keepdim=True)),
             *(last_turn.sin(), last_turn.cos(), last_climb.relu(), (-last_climb).relu(), (last_length / 3).tanh()),
@@ -135,11 +141,27 @@ class Walkers:
         self._walked = self._walked + self._last_move[..., 2]
         self.heading = self._bearings.gather(-1, choice[..., None])[..., 0]
         self.at = self._options.gather(-1, choice[..., None])[..., 0]
-        self.trail.append(self.at)
+        self.trail.append(self.trail[-1].scatter(-1, self.numbers, self.at))
+
+    def drop_stopped(self, state: Tensor) -> Tensor:
+        """Keep only as many walks as any member still has under way, and return their part of a listener's `state`.
+
+        A few walks wander on long after the rest, and would otherwise have them all computed at every step.
+        """
+        count = int((~self.stopped).sum(-1).max())
+        if count == self.stopped.shape[-1]:
+            return state
+        kept = self.stopped.argsort(dim=-1, stable=True)[..., :count]
+        for name in ("at", "heading", "hand", "stopped", "numbers", "_start", "_first_heading", "_walked"):
+            setattr(self, name, getattr(self, name).gather(-1, kept))
+        self._last_move, self._marks, state = (
+            values.take_along_dim(kept[..., None], 2) for values in (self._last_move, self._marks, state)
+        )
+        return state
 
 
 def chosen(values: Tensor, choice: Tensor) -> Tensor:
     """(..., options, width) at each walker's choice: (..., width)."""
-    shape = torch.broadcast_shapes(values.shape[:3], choice.shape)
+    shape = tuple(map(max, values.shape[:3], choice.shape))
     index = choice[..., None, None].expand(*shape, 1, values.shape[-1])
     return values.expand(*shape, -1, -1).gather(3, index)[..., 0, :]

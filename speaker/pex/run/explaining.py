@@ -100,7 +100,7 @@ def explain_optimised(
     run: Run, step: str, name: str, predicted: Sequence[Row], temperatures: Sequence[float]
 ) -> list[Row]:
     """As `explain`, by each prediction's trained writer."""
-    written = {}
+    written: dict[int, Row] = {}
     for writer in writers(run.settings):
         file, own = f"{step}{writer.subfolder}/{name}", writer.own(predicted)
         rows = explain(run, file, run.load("finetune", *writer.rounds), own, temperatures)
