@@ -1,17 +1,22 @@
 """JSON and JSON Lines, and typed access to the fields of their records."""
 
+import json
 import math
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import from_json
-
 from navcore.errors import InputError
 from navcore.formats.text import read_text
 
 Record = Mapping[str, Any]
+SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+LIMITS = {
+    UnicodeEncodeError: "half of a surrogate pair",
+    RecursionError: "nested too deeply",
+    ValueError: "a number of too many digits",
+}
 
 
 def read_json(path: Path) -> Any:
@@ -34,12 +39,21 @@ def read_json(path: Path) -> Any:
 
 
 def parse_json(text: str, lines_before: int = 0) -> Any:
-    """Python writes NaN and Infinity, so they are read. A field that must be finite says so by its name."""
+    """Python writes NaN and Infinity, so they are read. A field that must be finite says so by its name.
+
+    Of the parsers at hand only the standard library's raises MemoryError; the others abort, or blame the file.
+    """
     try:
-        return from_json(text, allow_inf_nan=True)
-    except ValueError as error:
-        cause, line, column = re.split(r" at line | column ", str(error))[-3:]
-        raise InputError(f"line {lines_before + int(line)}, column {column}: is not valid JSON ({cause})") from None
+        value = json.loads(text)
+        if SURROGATE.search(text):  # half of a pair is no character, and could not be stored
+            json.dumps(value, ensure_ascii=False).encode()
+        return value
+    except json.JSONDecodeError as error:
+        place = f"line {lines_before + error.lineno}, column {error.colno}"
+        cause = re.sub(r"( starting)? at$", "", error.msg[0].lower() + error.msg[1:])
+        raise InputError(f"{place}: is not valid JSON ({cause})") from None
+    except (UnicodeEncodeError, RecursionError, ValueError) as error:
+        raise InputError(f"line {lines_before + 1} or later: is not valid JSON ({LIMITS[type(error)]})") from None
 
 
 def lowered_keys(value: Any) -> Record:

@@ -102,6 +102,7 @@ def test_a_bad_record_is_named_with_its_file_and_cause(read, change, cause):
         (b"[{", "line 1"),
         (b"\xff\xfe[", "UTF-8"),
         (b"[" * 9999, "not valid JSON"),
+        (rb'[{"instruction": "\ud83d"}]', "half of a surrogate pair"),
     ],
 )
 def test_an_unreadable_file_says_why(read, content, cause):

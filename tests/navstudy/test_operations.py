@@ -1,5 +1,6 @@
 """The server as its operator meets it: limits, failures and what it says about them."""
 
+import errno
 import io
 import os
 import resource
@@ -23,11 +24,13 @@ from django.conf import settings
 from django.test import override_settings
 from django.utils import timezone
 
+from navcore.errors import InputError
 from navstudy import cli
 from navstudy.models import Scene, Study
 from navstudy.services import health
 from navstudy.services.accounts import issue_token
 from navstudy.services.caching import built_once
+from navstudy.services.export import Selection, bundle
 from navstudy.services.trials import exclusions
 from navstudy.web.participant import tiles
 from tests.support.commands import MANAGE, Site, environment, run
@@ -196,6 +199,28 @@ def test_restore_blames_a_full_disk_and_not_the_backup_and_writes_nothing_outsid
     assert "is not a whole backup" in run("restore", odd, home=tmp_path / "second", ok=False).stderr
     assert not (tmp_path / "outside").exists()
     run("restore", backup, home=tmp_path / "second")
+
+
+def test_running_out_of_memory_is_said_to_be_that(tmp_path):
+    (file := tmp_path / "huge.json").write_text("[" + "[1.5]," * 3_000_000 + "0]")
+    script = f"""
+import psutil, resource
+from django.core.management import call_command
+from navstudy.management.commands import import_tasks
+resource.setrlimit(resource.RLIMIT_AS, [psutil.Process().memory_info().vms + (150 << 20)] * 2)
+call_command("import_tasks", "{file}", "--name", "huge")
+"""
+    assert "ran out of memory" in run("shell", "--command", script, ok=False).stderr
+
+
+def test_a_failed_export_leaves_no_folder(tmp_path, monkeypatch):
+    def full_disk(selection):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(bundle, "records", full_disk)
+    with pytest.raises(InputError, match="No space left"):
+        bundle.write_export(Selection(make_study()), tmp_path / "new/results")
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_pg_dump_gets_the_query_of_the_databases_address(tmp_path):

@@ -5,7 +5,7 @@ import shutil
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -70,12 +70,19 @@ def _add(archive: zipfile.ZipFile, file: Path) -> None:
 
 @contextmanager
 def _drafts(folder: Path) -> Iterator[Path]:
+    """A hidden folder inside this one. If nothing comes of it, the folders that were made for it go too."""
+    made: list[Path] = []
     try:
+        made += (each for each in (folder, *folder.parents) if not each.exists())
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder, prefix=".export-") as draft:
             yield Path(draft)
     except OSError as error:
         raise InputError(f"{folder}: cannot be written ({error.strerror})") from None
+    finally:
+        for each in made:
+            with suppress(OSError):
+                each.rmdir()
 
 
 def _left_over(folder: Path, names: list[str]) -> list[str]:

@@ -22,3 +22,5 @@ def uploaded(request: HttpRequest) -> Iterator[Path]:
             yield path
         except InputError as error:
             raise InputError(str(error).replace(str(path), path.name)) from None
+        except MemoryError:
+            raise InputError(f"The server ran out of memory while reading {path.name}. Split the file.") from None
