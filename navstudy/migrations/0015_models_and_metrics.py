@@ -19,6 +19,7 @@ class Migration(migrations.Migration):
                     ("predict", "Running the simulated listeners"),
                     ("run_model", "Running a model"),
                     ("try_model", "Trying the model"),
+                    ("launch", "Launching"),
                     ("dry_run", "Simulating participants"),
                     ("scene", "Working on a scene"),
                     ("export", "Exporting"),

@@ -5,6 +5,8 @@ from django.utils import timezone
 from navstudy.models.studies import Study
 from navstudy.models.tasks import TaskSet
 
+WAITING = "Waiting for a worker"
+
 
 class Job(models.Model):
     """The row is the truth about a job; a message on the queue only wakes a worker."""
@@ -16,6 +18,7 @@ class Job(models.Model):
         PREDICT = "predict", "Running the simulated listeners"
         RUN_MODEL = "run_model", "Running a model"
         TRY_MODEL = "try_model", "Trying the model"
+        LAUNCH = "launch", "Launching"
         DRY_RUN = "dry_run", "Simulating participants"
         SCENE = "scene", "Working on a scene"
         EXPORT = "export", "Exporting"
@@ -37,7 +40,7 @@ class Job(models.Model):
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     expected_seconds = models.FloatField(default=30)  # a rough guess, so that short jobs can go first
     attempts = models.PositiveSmallIntegerField(default=0)
-    stage = models.CharField(max_length=200, default="Waiting for a worker")
+    stage = models.CharField(max_length=200, default=WAITING)
     done = models.PositiveIntegerField(default=0)
     total = models.PositiveIntegerField(default=0)
     error = models.TextField(blank=True)

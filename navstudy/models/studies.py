@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 class Study(models.Model):
     class Status(models.TextChoices):
         DRAFT = "draft"
-        PREPARING = "preparing"  # launched, and waiting for the detector
+        PREPARING = "preparing"  # launched, and waiting for a worker to freeze it or to run the detector
         OPEN = "open"
         PAUSED = "paused"
         CLOSED = "closed"

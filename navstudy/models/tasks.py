@@ -8,12 +8,14 @@ from navcore.verdicts import Verdict as CoreVerdict
 from navstudy.models.scenes import Scene
 
 DETECTOR, GOLD = "detector", "gold"  # the sources of spans whose names are fixed
-UNFINISHED = "\timporting "  # begins the name of a set that is still being stored; no other name has a tab
+# These begin the name of a set, or the slug of a study, that is kept out of sight. No other name has a tab.
+HIDDEN = "\t"
+IMPORTING, DISCARDED = f"{HIDDEN}importing ", f"{HIDDEN}discarded "
 
 
-class FinishedSets(models.Manager["TaskSet"]):
+class VisibleSets(models.Manager["TaskSet"]):
     def get_queryset(self) -> "models.QuerySet[TaskSet]":
-        return super().get_queryset().exclude(name__startswith=UNFINISHED)
+        return super().get_queryset().exclude(name__startswith=HIDDEN)
 
 
 class TaskSet(models.Model):
@@ -22,7 +24,7 @@ class TaskSet(models.Model):
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
-    objects = FinishedSets()
+    objects = VisibleSets()
 
     class Meta:
         constraints = [

@@ -28,6 +28,7 @@ class Problem:
     code: str  # all that the public health check says
     text: str
     stops_saving: bool = False
+    stops_jobs: bool = False
 
 
 DATABASE = Problem("database", "The database cannot be reached, so nothing is saved and nobody can join.", True)
@@ -38,8 +39,12 @@ UNSAVED = Problem(
 )
 DISK_FULL = Problem("disk full", "The disk is full, so nobody can join. Free some space in the home's disk.", True)
 DISK_LOW = Problem("disk low", "The home's disk has less than 500 MB free.")
-NO_WORKER = Problem("no worker", "No worker is running, so jobs wait and Prolific's statuses are not fetched.")
-NO_BROKER = Problem("no broker", "Redis cannot be reached, so jobs wait. Participants are not affected.")
+NO_WORKER = Problem(
+    "no worker", "No worker is running, so jobs wait and Prolific's statuses are not fetched.", stops_jobs=True
+)
+NO_BROKER = Problem(
+    "no broker", "Redis cannot be reached, so jobs wait. Participants are not affected.", stops_jobs=True
+)
 
 
 def start() -> None:

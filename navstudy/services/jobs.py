@@ -12,10 +12,12 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from navstudy.models import Job
+from navstudy.models.jobs import WAITING
 
 log = logging.getLogger(__name__)
 
 PENDING = (Job.Status.QUEUED, Job.Status.RUNNING)
+PREPARING = (Job.Kind.LAUNCH, Job.Kind.ANNOTATE)
 HEARTBEAT_SECONDS = 3
 SILENCE = timedelta(seconds=20)
 MAX_ATTEMPTS = 3
@@ -33,7 +35,8 @@ class Cancelled(Exception):
 def enqueue(kind: Job.Kind, **fields: Any) -> Job:
     """Give `expected_seconds` for work that can be long."""
     job = Job.objects.create(kind=kind, **fields)
-    transaction.on_commit(lambda: _send(job.id))
+    if job.status == Job.Status.QUEUED:
+        transaction.on_commit(lambda: _send(job.id))
     return job
 
 
@@ -45,9 +48,9 @@ def claim(job_id: int) -> Job | None:
 
 
 def waiting(only_short: bool = False) -> QuerySet[Job]:
-    """The jobs that can start, shortest first. A dry run needs its study's highlights."""
-    detecting = Job.objects.filter(study=OuterRef("study"), kind=Job.Kind.ANNOTATE, status__in=PENDING)
-    queued = Job.objects.filter(~Q(kind=Job.Kind.DRY_RUN) | ~Exists(detecting), status=Job.Status.QUEUED)
+    """The jobs that can start, shortest first. A dry run needs its study's stimuli."""
+    preparing = Job.objects.filter(study=OuterRef("study"), kind__in=PREPARING, status__in=PENDING)
+    queued = Job.objects.filter(~Q(kind=Job.Kind.DRY_RUN) | ~Exists(preparing), status=Job.Status.QUEUED)
     return (queued.filter(expected_seconds__lte=SHORT_SECONDS) if only_short else queued).order_by(
         "expected_seconds", "id"
     )
@@ -83,7 +86,7 @@ def requeue_silent() -> None:
     now = timezone.now()
     for job in Job.objects.filter(status__in=PENDING, touched_at__lt=now - SILENCE):
         unchanged = Job.objects.filter(id=job.id, status=job.status, touched_at=job.touched_at)
-        if unchanged.update(status=Job.Status.QUEUED, touched_at=now):
+        if unchanged.update(status=Job.Status.QUEUED, stage=WAITING, total=0, touched_at=now):
             _send(job.id)
 
 

@@ -1,8 +1,9 @@
 """Sharing SQLite's one write lock, which every confirmation needs. PostgreSQL locks rows, and needs none of this."""
 
+import math
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import islice
 from typing import Any, TypeVar
@@ -12,7 +13,7 @@ from django.db.models import Model, QuerySet
 
 PATIENCE_SECONDS = 30
 ROWS_A_TURN, BYTES_A_TURN = 1000, 1 << 20
-DELETIONS_A_TURN, PEOPLE_A_TURN = 500, 10  # a person brings their trials and events
+CREATIONS_A_TURN, DELETIONS_A_TURN, PEOPLE_A_TURN = 100, 500, 10  # a person brings their trials and events
 WORK_SECONDS = 0.04
 REST_SECONDS = 0.03  # a process that waits for the lock looks for it again at least this often, at first
 
@@ -47,14 +48,36 @@ def _synchronous(level: str) -> None:
         cursor.execute(f"PRAGMA synchronous={level}")
 
 
+class Turns:
+    """Calling it gives one of many short transactions, between which others get the lock.
+
+    None is flushed, so the work must end with an ordinary commit.
+    """
+
+    def __init__(self) -> None:
+        self._held, self._free_since = 0.0, -math.inf
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        rested = time.monotonic() - self._free_since
+        if rested >= REST_SECONDS or self._held > WORK_SECONDS:
+            if _has_one_lock() and not connection.in_atomic_block:
+                time.sleep(max(0, REST_SECONDS - rested))
+            self._held = 0
+        began = time.monotonic()
+        with in_turn(flushed=False):
+            yield
+        self._free_since = time.monotonic()
+        self._held += self._free_since - began
+
+
 def insert_in_turns(model: type[Model], rows: Iterable[Model], owner: QuerySet[Any] | None = None) -> None:
-    """Many short transactions, so the caller must keep unfinished work out of sight. The rows are given no ids.
+    """The caller must keep unfinished work out of sight. Unlike `create_in_turns`, it gives the rows no ids.
 
     `owner` is the row that is locked by whoever deletes them, so that no deletion misses a turn that is under way.
     """
-    rows = iter(rows)
     if not _has_one_lock():
-        while part := list(islice(rows, ROWS_A_TURN)):
+        for part in _parts(rows, ROWS_A_TURN):
             with transaction.atomic():
                 if owner is not None:
                     list(owner.select_for_update(no_key=True).values_list("id"))
@@ -62,45 +85,52 @@ def insert_in_turns(model: type[Model], rows: Iterable[Model], owner: QuerySet[A
         return
     fields, quote = [field for field in model._meta.concrete_fields if not field.primary_key], connection.ops.quote_name
     columns, blanks = ", ".join(quote(field.column or "") for field in fields), ", ".join(["%s"] * len(fields))
-    statement, database = (
-        f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({blanks})",
-        connections["default"],
-    )
-    free_since = 0.0
+    # Most of the work is making the values, and `bulk_create` would do that while it holds the lock.
+    database = connections["default"]
+    values = ([field.get_db_prep_save(field.pre_save(row, True), database) for field in fields] for row in rows)
+    execute_in_turns(f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({blanks})", values)
+
+
+def create_in_turns(model: type[Model], rows: Iterable[Model]) -> None:
+    turn = Turns()
+    for part in _parts(rows, CREATIONS_A_TURN):
+        with turn():
+            model._base_manager.bulk_create(part)
+
+
+def execute_in_turns(statement: str, rows: Iterable[Sequence[Any]]) -> None:
+    rows, turn = iter(rows), Turns()
     while True:
-        # Most of the work is making the values, and `bulk_create` would do that while it holds the lock.
-        values, size = [], 0
+        part, size = [], 0
         for row in islice(rows, ROWS_A_TURN):
-            values.append([field.get_db_prep_save(field.pre_save(row, True), database) for field in fields])
-            if (size := size + sum(len(value) for value in values[-1] if isinstance(value, str))) > BYTES_A_TURN:
+            part.append(row)
+            if (size := size + sum(len(value) for value in row if isinstance(value, str))) > BYTES_A_TURN:
                 break
-        if not values:
+        if not part:
             return
-        _rest(free_since)
-        with in_turn(), connection.cursor() as cursor:
-            cursor.executemany(statement, values)
-        free_since = time.monotonic()
+        with turn(), connection.cursor() as cursor:
+            cursor.executemany(statement, part)
 
 
-def in_turns(items: Iterable[T]) -> Iterator[T]:
-    """For a loop with a transaction in each round: others get the lock between them."""
-    rested = time.monotonic()
-    for item in items:
-        if time.monotonic() - rested > WORK_SECONDS:
-            _rest(time.monotonic())
-            rested = time.monotonic()
-        yield item
+def delete_in_turns(rows: QuerySet[Any], at_once: int = DELETIONS_A_TURN, until: float = math.inf) -> bool:
+    """With any that are added meanwhile. Says whether it finished before the monotonic time `until`."""
+    turn = Turns()
+    while ids := list(rows.order_by().values_list("id", flat=True)):
+        for part in _parts(ids, at_once):
+            if time.monotonic() > until:
+                return False
+            with turn():
+                chosen = rows.model._base_manager.filter(id__in=part)
+                if not _has_one_lock():  # waits for a turn of `insert_in_turns` whose owner is among them
+                    list(chosen.select_for_update().values_list("id"))
+                chosen.delete()
+    return True
 
 
-def delete_in_turns(rows: QuerySet[Any], at_once: int = DELETIONS_A_TURN) -> None:
-    ids = list(rows.order_by().values_list("id", flat=True))
-    for first in in_turns(range(0, len(ids), at_once)):
-        rows.model._base_manager.filter(id__in=ids[first : first + at_once]).delete()
-
-
-def _rest(free_since: float) -> None:
-    if _has_one_lock() and not connection.in_atomic_block:
-        time.sleep(max(0, free_since + REST_SECONDS - time.monotonic()))
+def _parts(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    items = iter(items)
+    while part := list(islice(items, size)):
+        yield part
 
 
 def _has_one_lock() -> bool:

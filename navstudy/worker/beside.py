@@ -9,15 +9,15 @@ from functools import partial
 from django.db import Error, connection
 
 from navstudy.services import health
+from navstudy.services.discarding import sweep
 from navstudy.services.pay.upkeep import keep_up
-from navstudy.services.studies.lifecycle import resume_launches
 
 log = logging.getLogger(__name__)
 
 CHORES: list[tuple[Callable[[], None], float]] = [  # with the seconds between rounds
     (partial(health.mark, health.WORKER_ALIVE), 3),
     (keep_up, 5),
-    (resume_launches, 30),
+    (sweep, 30),
 ]
 
 

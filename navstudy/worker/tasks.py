@@ -31,6 +31,7 @@ RUNNERS = {
     Job.Kind.PREDICT: predict,
     Job.Kind.RUN_MODEL: run_model,
     Job.Kind.TRY_MODEL: try_model,
+    Job.Kind.LAUNCH: lifecycle.finish_launch,
     Job.Kind.DRY_RUN: simulate,
     Job.Kind.SCENE: work_on_scene,
     Job.Kind.EXPORT: export,
@@ -76,6 +77,8 @@ def run_job(job_id: int) -> None:
         jobs.report(job, status=status, error=message)
         if job.kind == Job.Kind.ANNOTATE and job.study:
             lifecycle.detector_finished(job.study)
+        if job.kind == Job.Kind.LAUNCH and job.study and status == Job.Status.FAILED:
+            lifecycle.undo_launch(job.study)
 
 
 @contextmanager

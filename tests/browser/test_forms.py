@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from navstudy.models import Study, Task
 from navstudy.services.accounts import issue_token
+from navstudy.worker.tasks import run_job
 from tests.support.browser import inspect, press
 from tests.support.factories import PLAIN, SUGGESTIONS, complete, join, make_draft, make_researcher, make_study, unique
 
@@ -70,6 +71,8 @@ def test_nothing_typed_is_lost_to_back_an_expired_sign_in_or_a_second_editor(sig
     expect(opened.value.locator("#code")).to_have_text("PREVIEW")
 
     page.get_by_role("button", name="Launch").dblclick()
+    expect(page.get_by_text("Waiting for a worker")).to_be_visible()
+    run_job(study.jobs.get().id)
     page.get_by_role("button", name="Pause").dblclick(delay=150)
     expect(page.locator("#status")).to_have_text("Paused")
     assert list(study.decisions.values_list("action", flat=True)) == ["Launched", "Paused"]

@@ -1,22 +1,36 @@
 """Large writes are many short transactions, and must still be all or nothing to everyone who looks."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from datetime import timedelta
 
 import pytest
 from django.db import connection
+from django.test import override_settings
 from django.utils import timezone
 
 from navcore.errors import InputError
 from navcore.formats.tasks import parse_tasks
-from navstudy.models import Stimulus, Study, Task, TaskSet
-from navstudy.services import writing
+from navstudy.models import Participant, Stimulus, Study, Task, TaskSet
+from navstudy.services import discarding, health, jobs, writing
+from navstudy.services.export import Selection, restore, write_export
 from navstudy.services.studies import freezing, lifecycle
-from navstudy.services.tasks import task_sets
+from navstudy.services.tasks import editing, task_sets
 from navstudy.services.tasks.access import task_sets_for
 from navstudy.services.trials import enrolment
-from tests.support.factories import PLAIN, ROUTES, SUGGESTIONS, join, make_draft, make_researcher, unique
+from navstudy.worker.tasks import run_job
+from tests.support.factories import (
+    PLAIN,
+    ROUTES,
+    SUGGESTIONS,
+    complete,
+    join,
+    make_draft,
+    make_researcher,
+    make_study,
+    unique,
+)
 
 pytestmark = pytest.mark.usefixtures("db")
 
@@ -87,8 +101,9 @@ def test_nobody_joins_a_launch_that_died_and_the_worker_finishes_it(monkeypatch)
         lifecycle.launch(draft)
     with pytest.raises(enrolment.NoRoom):
         join(draft)
-    Study.objects.filter(id=draft.id).update(launched_at=timezone.now() - timedelta(minutes=2))
-    lifecycle.resume_launches()
+    draft.jobs.update(touched_at=timezone.now() - timedelta(minutes=1))
+    jobs.requeue_silent()
+    run_job(draft.jobs.get().id)
     assert (stimuli(draft), join(draft).slot) == (2 * len(ROUTES), 0)
 
 
@@ -112,3 +127,79 @@ def test_launches_and_previews_at_once_freeze_each_task_once():
         list(pool.map(attempt, [lifecycle.prepare, lifecycle.launch] * 2))
     assert (Study.objects.get(id=draft.id).status, stimuli(draft)) == ("open", 2 * len(ROUTES))
     assert draft.decisions.count() == 1
+
+
+def test_a_launch_waits_for_a_worker_and_tells_everyone_how_it_stands(client_for, tmp_path):
+    draft, admin = make_draft(owner=make_researcher()), make_researcher()
+    draft.shared_with.add(admin)
+    first, second, page = client_for(draft.owner), client_for(admin), f"/studies/{draft.slug}/"
+    for _ in range(2):
+        text = first.post(f"{page}launch/", follow=True).text
+        assert "Waiting for a worker" in text and "already launched" not in text and "note bad" not in text
+    assert f"{draft.owner} has already launched this study" in second.post(f"{page}launch/", follow=True).text
+    assert (draft.jobs.count(), draft.decisions.count(), stimuli(draft)) == (1, 1, 0)
+    assert "opens in a moment" in client_for().get(f"/s/{draft.slug}/").text
+    with override_settings(HOME=tmp_path):
+        health.mark(health.STARTED, time.time() - 60)
+        assert "No worker is running" in first.get(page).text
+
+    second.post(f"/jobs/{draft.jobs.get().id}/cancel/")
+    assert (Study.objects.get(id=draft.id).status, draft.decisions.count()) == ("draft", 0)
+    assert f"Cancelled by {admin}" in first.get(page).text
+
+    for action in ("launch", "close", "resume"):
+        first.post(f"{page}{action}/")
+    assert Study.objects.get(id=draft.id).status == "preparing"
+    run_job(draft.jobs.get().id)
+    assert "Launching" not in first.get(page).text
+    assert (stimuli(draft), join(draft).slot) == (len(ROUTES), 0)
+
+
+def test_a_launch_that_keeps_killing_its_worker_becomes_a_draft_again_and_says_why(client_for):
+    draft = make_draft(owner=make_researcher())
+    job = lifecycle.start_launch(draft)
+    draft.jobs.update(attempts=jobs.MAX_ATTEMPTS)
+    run_job(job.id)
+    page = client_for(draft.owner).get(f"/studies/{draft.slug}/").text
+    assert "Launching failed" in page and "Pre-launch check" in page
+
+
+def test_what_an_edit_discards_is_out_of_sight_at_once_and_swept_later(monkeypatch):
+    draft = make_draft(owner=make_researcher())
+    lifecycle.prepare(draft)
+    preview, (task_set,) = enrolment.start_preview(draft.conditions.get()), draft.task_sets.values()
+    admin, left = make_researcher(), Stimulus.objects.filter(task__task_set=task_set)
+    admin.is_superuser = True
+    listed = set(lifecycle.studies_for(admin))
+    monkeypatch.setattr(discarding, "SECONDS_IN_A_REQUEST", 0)
+    editing.delete_task(task_set.tasks.last())
+    assert (stimuli(draft), draft.participants.count(), left.count()) == (0, 0, len(ROUTES) - 1)
+    assert set(lifecycle.studies_for(admin)) == listed
+    editing.delete_task_set(task_set)
+    assert not Task.objects.filter(task_set=task_set).exists()
+    assert not Participant.objects.filter(id=preview.id).exists()
+
+
+def test_results_are_imported_out_of_sight_and_a_killed_import_is_swept(monkeypatch, tmp_path):
+    study, admin, slug = make_study(), make_researcher(), unique("again")
+    admin.is_superuser = True
+    complete(join(study))
+    write_export(Selection(study), tmp_path)
+
+    def counts():
+        return lifecycle.studies_for(admin).count(), TaskSet.objects.count()
+
+    def killed(events):
+        assert not connection.in_atomic_block and counts() == before
+        monkeypatch.setattr(discarding, "discard_study", lambda study: crash())
+        crash()
+
+    before, people = counts(), Participant.objects.count()
+    monkeypatch.setattr(restore, "import_events", killed)
+    with pytest.raises(Crash):
+        restore.restore_export(tmp_path, slug)
+    discarding.sweep()
+    assert (counts(), Participant.objects.count()) == (before, people + 1)
+    monkeypatch.setattr(discarding, "LONGEST_IMPORT", timedelta(0))
+    discarding.sweep()
+    assert Participant.objects.count() == people

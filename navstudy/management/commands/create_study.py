@@ -8,6 +8,7 @@ from navcore.errors import InputError, naming
 from navstudy.management import base
 from navstudy.management.site import site_url
 from navstudy.models import Study
+from navstudy.services.discarding import discard_study
 from navstudy.services.studies import lifecycle
 from navstudy.services.studies.identical import identical_conditions
 from navstudy.services.studies.study_file import read_study_file
@@ -32,7 +33,7 @@ class Command(base.Command):
                 try:
                     study = lifecycle.launch(study)
                 except (InputError, KeyboardInterrupt):
-                    study.delete()
+                    discard_study(study)
                     raise
         for names in identical_conditions(study):
             self.say(f"Conditions {' and '.join(names)} are identical, so any difference between them will be chance.")

@@ -4,22 +4,26 @@ import zipfile
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import IO, Any
 
 import orjson
 from django.core.exceptions import ValidationError
-from django.db import DataError, IntegrityError, connection, transaction
+from django.db import DatabaseError, DataError, IntegrityError, transaction
 from django.db.models import Model
 
 from navcore.errors import InputError
 from navstudy.models import Decision, Scene, Study, TaskSet, Trial
+from navstudy.models.tasks import IMPORTING
+from navstudy.services.discarding import discarded_on_failure, hidden_name
 from navstudy.services.export.events import STORED_LOG
 from navstudy.services.export.records import FORMAT, RECORDS, TABLES, checksum, public_fields
 from navstudy.services.export.selection import Row
 from navstudy.services.studies.study_file import parse_config
+from navstudy.services.trials.event_store import EventRow, import_events
+from navstudy.services.writing import create_in_turns
 
 MAX_BYTES = 1 << 30  # of the records, or of one trial's log; 10,000 trials have 8 MB of records
 Ids = dict[Any, dict[int, int]]  # for each model, the new id of each old one
@@ -42,8 +46,7 @@ def restore_export(path: Path, slug: str) -> Study:
                 raise InputError(f"has no {RECORDS}, so it is not an export from navstudy 0.2 or later")
             content = _content(stack.enter_context((folder / RECORDS).open("rb")))
             log = stack.enter_context((folder / STORED_LOG).open("rb")) if (folder / STORED_LOG).is_file() else None
-            with transaction.atomic():
-                return _restore(content, log, slug)
+            return _restore(content, log, slug)
     except OSError as error:
         raise InputError(f"cannot be read ({error.strerror})") from None
     except (zipfile.BadZipFile, zlib.error, EOFError):
@@ -65,68 +68,91 @@ def _content(file: IO[bytes]) -> Row:
 
 
 def _restore(content: Row, log: IO[bytes] | None, slug: str) -> Study:
+    """It takes many short transactions, so the study and its task sets are hidden until the last one names them."""
+    taken = InputError(f"a study with the slug {slug} already exists")
     if Study.objects.filter(slug=slug).exists():
-        raise InputError(f"a study with the slug {slug} already exists")
-    was = content["study"]
-    study = Study.objects.create(
-        slug=slug,
-        stored_config=parse_config(was["config"] | {"slug": slug}).model_dump(mode="json"),
-        status=Study.Status.CLOSED,
-        imported=True,
-        **{name: was[name] for name in ("launched_at", "arrivals", "origin")},
-    )
+        raise taken
+    was, tables = content["study"], content["tables"]
+    config = parse_config(was["config"] | {"slug": slug}).model_dump(mode="json")
     ids: Ids = defaultdict(dict)
-    ids[Study][was["id"]] = study.id
-    ids[Scene] = {scene["id"]: _scene(scene).id for scene in content["scenes"]}
-    for model in TABLES:
-        _insert(model, content["tables"].get(model.__name__, {"columns": [], "rows": []}), ids, slug)
-    if log:
-        _insert_events(iter(lambda: log.readline(MAX_BYTES), b""), ids[Trial], study)
+    with _scenes(content["scenes"]) as ids[Scene], discarded_on_failure() as made:
+        study = Study.objects.create(
+            slug=hidden_name(IMPORTING),
+            stored_config=config,
+            status=Study.Status.CLOSED,
+            imported=True,
+            **{name: was[name] for name in ("launched_at", "arrivals", "origin")},
+        )
+        made.append(study)
+        ids[Study][was["id"]], names = study.id, {}
+        for model in TABLES:
+            rows = dict(_rows(model, tables.get(model.__name__, {"columns": [], "rows": []}), ids))
+            if model is TaskSet:
+                for old, row in rows.items():
+                    names[old], row["name"] = row["name"], hidden_name(IMPORTING)
+            ids[model] = _insert(model, rows)
+            made += TaskSet._base_manager.filter(id__in=ids[TaskSet].values()) if model is TaskSet else []
+        if log:
+            import_events(_events(iter(lambda: log.readline(MAX_BYTES), b""), ids[Trial], study))
+        with transaction.atomic():
+            if Study.objects.filter(slug=slug).exists():
+                raise taken
+            Study.objects.filter(id=study.id).update(slug=slug)
+            for old, name in names.items():
+                free = f"{name[:45]} ({slug})" if TaskSet.objects.filter(owner=None, name=name).exists() else name
+                TaskSet._base_manager.filter(id=ids[TaskSet][old]).update(name=free)
     return Study.objects.get(id=study.id)
 
 
-def _scene(given: Row) -> Scene:
-    """A graph that was withheld leaves an empty scene, which importing the scene fills."""
-    graph = given.get("graph", {})
-    scene, _ = Scene.objects.get_or_create(
-        name=given["name"], defaults={"graph": graph, "labels": given.get("labels", {})}
-    )
-    if graph and any(scene.graph.get(key) != graph[key] for key in ("viewpoints", "positions", "links")):
-        raise InputError(f"this home has another scene named {scene.name}; import the results into a new NAVSTUDY_HOME")
-    return scene
+@contextmanager
+def _scenes(given: list[Row]) -> Iterator[dict[int, int]]:
+    """Their new ids. A graph that was withheld leaves an empty scene, which importing the scene fills."""
+    ids, new = {}, []
+    try:
+        for each in given:
+            graph, name = each.get("graph", {}), each["name"]
+            defaults = {"graph": graph, "labels": each.get("labels", {})}
+            scene, created = Scene.objects.get_or_create(name=name, defaults=defaults)
+            new += [scene.id] * created
+            if graph and any(scene.graph.get(key) != graph[key] for key in ("viewpoints", "positions", "links")):
+                raise InputError(
+                    f"this home has another scene named {name}; import the results into a new NAVSTUDY_HOME"
+                )
+            ids[each["id"]] = scene.id
+        yield ids
+    except BaseException:
+        with suppress(DatabaseError):
+            Scene.objects.filter(id__in=new, tasks=None).delete()
+        raise
 
 
-def _insert(model: type[Model], table: Row, ids: Ids, slug: str) -> None:
-    fields, rows = {field.attname: field for field in public_fields(model)}, {}
+def _rows(model: type[Model], table: Row, ids: Ids) -> Iterator[tuple[int, Row]]:
+    fields = {field.attname: field for field in public_fields(model)}
     for values in table["rows"]:
         row = {name: value for name, value in zip(table["columns"], values, strict=True) if name in fields}
         for name, value in row.items():
             related = fields[name].related_model
             row[name] = ids[related][value] if related and value is not None else fields[name].to_python(value)
-        if model is TaskSet and TaskSet.objects.filter(owner=None, name=row["name"]).exists():
-            row["name"] = f"{row['name'][:45]} ({slug})"
-        rows[row.pop("id")] = row
-    made = model._default_manager.bulk_create([model(**row) for row in rows.values()], batch_size=500)
-    ids[model] = {old: new.pk for old, new in zip(rows, made, strict=True)}
+        yield row.pop("id"), row
+
+
+def _insert(model: type[Model], rows: dict[int, Row]) -> dict[int, int]:
+    """The new id of each old one."""
+    made = {old: model(**row) for old, row in rows.items()}
+    create_in_turns(model, made.values())
     for old, row in rows.items() if model is Decision else ():  # saving stamped them with the present time
-        Decision.objects.filter(id=ids[model][old]).update(at=row["at"])
+        Decision.objects.filter(id=made[old].pk).update(at=row["at"])
+    return {old: new.pk for old, new in made.items()}
 
 
-def _insert_events(lines: Iterable[bytes], trials: dict[int, int], study: Study) -> None:
+def _events(lines: Iterable[bytes], trials: dict[int, int], study: Study) -> Iterator[tuple[EventRow, datetime | None]]:
     begun = Trial.objects.filter(participant__study=study).exclude(progress={})
     lengths = dict(begun.values_list("id", "progress__seq"))
-    statement = "INSERT INTO navstudy_event (trial_id, seq, kind, t, data, received_at) VALUES (%s, %s, %s, %s, %s, %s)"
-    with connection.cursor() as cursor:
-        for line in filter(bytes.strip, lines):
-            log = orjson.loads(line.decode("utf-8-sig"))
-            if lengths.pop(trials[log["trial"]]) != len(log["events"]):
-                raise InputError(f"its {STORED_LOG} is from another export")
-            cursor.executemany(statement, list(_event_rows(trials[log["trial"]], log["events"])))
+    for line in filter(bytes.strip, lines):
+        log = orjson.loads(line.decode("utf-8-sig"))
+        if lengths.pop(trial_id := trials[log["trial"]]) != len(log["events"]):
+            raise InputError(f"its {STORED_LOG} is from another export")
+        for seq, t, kind, data, received in log["events"]:
+            yield EventRow(trial_id, seq, kind, t, data), received and datetime.fromisoformat(received)
     if lengths:
         raise InputError(f"its {STORED_LOG} is cut short")
-
-
-def _event_rows(trial_id: int, events: list[Any]) -> Iterator[tuple]:
-    for seq, t, kind, data, received in events:
-        stamp = connection.ops.adapt_datetimefield_value(received and datetime.fromisoformat(received))
-        yield trial_id, seq, kind, t, orjson.dumps(data).decode(), stamp

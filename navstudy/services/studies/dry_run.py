@@ -21,7 +21,7 @@ from navstudy.services.trials.enrolment import enrol
 from navstudy.services.trials.questionnaires import simulate_due
 from navstudy.services.trials.recording import Batch, record
 from navstudy.services.trials.staging import stage_of
-from navstudy.services.writing import PEOPLE_A_TURN, delete_in_turns, in_turns
+from navstudy.services.writing import PEOPLE_A_TURN, Turns, delete_in_turns
 
 MAX_PARTICIPANTS = 2000
 SECONDS_A_TRIAL = 0.02
@@ -56,9 +56,10 @@ def dry_run(job: Job, follow: Follower) -> None:
     delete_in_turns(earlier.filter(kind=Participant.Kind.SIMULATED), PEOPLE_A_TURN)
     rehearsals.forget_earlier(study)
     people: list[Participant] = []
+    turn = Turns()
     try:
-        for first in in_turns(range(0, count, PEOPLE_A_TURN)):
-            with transaction.atomic():
+        for first in range(0, count, PEOPLE_A_TURN):
+            with turn():
                 jobs.report(job)
                 for slot in range(first, min(count, first + PEOPLE_A_TURN)):
                     people.append(enrol(study, plan, slot, kind=Participant.Kind.SIMULATED, tab=TAB))
@@ -71,9 +72,10 @@ def dry_run(job: Job, follow: Follower) -> None:
 def _take_part(job: Job, people: Sequence[Participant], follow: Follower) -> None:
     """Practice and check tasks are walked exactly, so that everyone finishes."""
     walks = {} if kind_of(people[0].study.config).shows_route else _walks(people, follow)
-    for done, participant in enumerate(in_turns(people), 1):
+    turn = Turns()
+    for done, participant in enumerate(people, 1):
         chance = random.Random(f"{participant.study.config.seed} {participant.slot}")
-        with transaction.atomic():
+        with turn():
             jobs.report(job, stage="Participants", done=done, total=len(people))
             simulate_due(participant, participant.study.config, chance)
             while trial := participant.trials.filter(finished=False).first():

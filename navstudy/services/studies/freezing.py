@@ -1,5 +1,7 @@
 """Fixes what each condition shows, so that no model runs, and no label can change, while people take part."""
 
+from collections.abc import Callable
+
 from django.conf import settings
 from django.db import IntegrityError
 from filelock import FileLock
@@ -13,7 +15,7 @@ from navstudy.services.writing import delete_in_turns, insert_in_turns
 CHANGED = "The draft was changed while it was being prepared. Try again."
 
 
-def freeze_conditions(study: Study) -> bool:
+def freeze_conditions(study: Study, progress: Callable[[int, int], None] = lambda done, total: None) -> bool:
     """Make the stimuli of each condition that lacks them and can have them. Says whether all are now ready.
 
     Outside a transaction this holds the database only for moments. Nothing reads a condition's stimuli until it is
@@ -26,7 +28,8 @@ def freeze_conditions(study: Study) -> bool:
         study = Study.objects.get(id=study.id)  # read after its conditions, so that it is never older than they are
         config, all_ready = study.config, True
         material = material_of(config, study_tasks(study))
-        for condition in waiting:
+        for done, condition in enumerate(waiting):
+            progress(done, len(waiting))
             if condition.number >= len(config.conditions):
                 raise InputError(CHANGED)
             condition.study = study
@@ -39,9 +42,10 @@ def freeze_conditions(study: Study) -> bool:
 
 def _store(condition: Condition, stimuli: list[Stimulus]) -> None:
     delete_in_turns(Stimulus.objects.filter(condition=condition))  # what an interrupted launch left
+    row = Condition.objects.filter(id=condition.id)
     try:
-        insert_in_turns(Stimulus, stimuli, Study.objects.filter(id=condition.study_id))
+        insert_in_turns(Stimulus, stimuli, row)
     except IntegrityError:
         raise InputError(CHANGED) from None
-    if not Condition.objects.filter(id=condition.id).update(ready=True, detector=condition.detector):
+    if not row.filter(study=condition.study_id).update(ready=True, detector=condition.detector):
         raise InputError(CHANGED)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from datetime import timedelta
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -15,17 +14,19 @@ from navstudy.models import Condition, Credential, Decision, Job, Participant, S
 from navstudy.models.config import Codes, Recruitment, StudyConfig
 from navstudy.models.participants import new_code
 from navstudy.models.sections import label_of
+from navstudy.models.tasks import DISCARDED, HIDDEN
 from navstudy.services import jobs
+from navstudy.services.discarding import discard_study, hidden_name
 from navstudy.services.studies import rehearsals
 from navstudy.services.studies.freezing import freeze_conditions
 from navstudy.services.studies.preflight import launch_problems, quota_problems
 from navstudy.services.studies.setting_errors import SettingsError
 from navstudy.services.tasks.access import usable_task_sets
 from navstudy.services.tasks.annotation import lacks_verdicts, start_annotation
-from navstudy.services.writing import PEOPLE_A_TURN, delete_in_turns
 
 Status = Study.Status
-LONGEST_LAUNCH = timedelta(minutes=1)
+PERSON = Participant.Kind.PERSON
+LAUNCHED = "Launched"
 CHANGES = {
     "pause": ("Paused", [Status.OPEN], Status.PAUSED),
     "resume": ("Opened again", [Status.PAUSED, Status.CLOSED], Status.OPEN),
@@ -35,9 +36,13 @@ CHANGES = {
 
 def studies_for(user: User) -> QuerySet[Study]:
     if user.is_superuser:
-        return Study.objects.all()
+        return _visible()
     own = Study.objects.filter(Q(owner=user) | Q(shared_with=user))
-    return Study.objects.filter(Q(id__in=own) | Q(earlier_design_of__in=own))
+    return _visible().filter(Q(id__in=own) | Q(earlier_design_of__in=own))
+
+
+def _visible() -> QuerySet[Study]:
+    return Study.objects.exclude(slug__startswith=HIDDEN)
 
 
 def owns(user: User, study: Study) -> bool:
@@ -47,7 +52,7 @@ def owns(user: User, study: Study) -> bool:
 def study_named(slug: str) -> Study:
     if study := Study.objects.filter(slug=slug).first():
         return study
-    known = ", ".join(Study.objects.filter(earlier_design_of=None).order_by("-id").values_list("slug", flat=True)[:20])
+    known = ", ".join(_visible().filter(earlier_design_of=None).order_by("-id").values_list("slug", flat=True)[:20])
     raise InputError(f"there is no study named {slug}" + (f"; there are: {known}" if known else ""))
 
 
@@ -69,69 +74,84 @@ def edit_draft(study: Study, config: StudyConfig, user: User) -> Study:
 def delete_draft(study: Study, user: User | None = None) -> None:
     if user and not owns(user, study):
         raise InputError("Only the study's owner can delete it.")
-    _locked_draft(study).delete()
+    _locked_draft(study)
+    Credential.objects.filter(study=study).delete()
+    discard_study(study)
 
 
-def launch(study: Study, user: User | None = None) -> Study:
-    """Freeze a draft. It opens at once, or when the detector has run if it needs the detector.
-
-    A large study takes seconds, so this is many short transactions. From the one that marks the study as preparing,
-    its tasks cannot change, and `resume_launches` can take over.
-    """
-    _clear_rehearsals(study)
+def start_launch(study: Study, user: User | None = None, **job_fields: Any) -> Job:
+    """From now on the draft's design and tasks cannot change. A worker freezes it, which can take seconds."""
+    _check(study := _as_draft(Study.objects.get(id=study.id)))  # a draft that cannot be launched keeps its dry run
     with transaction.atomic():
         study = _locked_draft(study)
+        for dry_run in study.jobs.filter(kind=Job.Kind.DRY_RUN, status=Job.Status.RUNNING):
+            jobs.cancel(dry_run)
+        rehearsals.forget_earlier(study)
         thaw(study)
         study.status, study.launched_at, study.arrivals = Status.PREPARING, timezone.now(), 0
         study.save()
-        launched = Decision.objects.create(study=study, user=user, action="Launched")
+        Decision.objects.create(study=study, user=user, action=LAUNCHED)
+        study.jobs.filter(kind=Job.Kind.LAUNCH).delete()
+        return jobs.enqueue(Job.Kind.LAUNCH, study=study, owner=user, expected_seconds=1, **job_fields)
+
+
+def finish_launch(job: Job) -> str:
+    """The study opens now, or when the detector has run if it needs the detector."""
+    assert job.study
+    jobs.report(job, stage="Checking the tasks")
+    prepare(job.study, lambda done, total: jobs.report(job, stage="Freezing conditions", done=done, total=total))
+    return ""
+
+
+@transaction.atomic
+def cancel_launch(job: Job, user: User) -> bool:
+    """Says whether it was in time."""
+    assert job.study
+    return locked(job.study).status != Status.OPEN and jobs.cancel(job, user) and undo_launch(job.study)
+
+
+@transaction.atomic
+def undo_launch(study: Study) -> bool:
+    """Make it a draft again, unless it is open or someone has joined."""
+    study = locked(study)
+    if study.status == Status.OPEN or study.participants.filter(kind=PERSON).exists():
+        return False
+    _back_to_draft(study)
+    study.decisions.filter(id__in=study.decisions.filter(action=LAUNCHED).reverse()[:1]).delete()
+    return True
+
+
+def launch(study: Study, user: User | None = None) -> Study:
+    """Both steps in this process, for commands. If it dies, its job falls silent and a worker takes over."""
+    job = start_launch(study, user, status=Job.Status.RUNNING)
     try:
         prepare(study)
     except InputError:
-        with transaction.atomic():
-            Study.objects.filter(id=study.id).update(status=Status.DRAFT, launched_at=None, arrivals=None)
-            launched.delete()
+        undo_launch(study)
+        Job.objects.filter(id=job.id).delete()
         raise
+    Job.objects.filter(id=job.id).delete()
     return Study.objects.get(id=study.id)
 
 
-def _clear_rehearsals(study: Study) -> None:
-    """Does slowly what `thaw` would do at once. A draft that cannot be launched keeps its dry run."""
-    with transaction.atomic():
-        study = _locked_draft(study)
-        own_or_earlier = Q(study=study) | Q(study__earlier_design_of=study)
-        conditions = list(Condition.objects.filter(own_or_earlier, ready=True).values_list("id", flat=True))
-        people = list(Participant.objects.filter(own_or_earlier).values_list("id", flat=True))
-    if conditions:
-        _check(study)
-    for job in study.jobs.filter(kind=Job.Kind.DRY_RUN, status=Job.Status.RUNNING):
-        jobs.cancel(job)
-    delete_in_turns(Participant.objects.filter(id__in=people), PEOPLE_A_TURN)
-    Condition.objects.filter(id__in=conditions).update(ready=False)
-    delete_in_turns(Stimulus.objects.filter(condition__in=conditions))
-    rehearsals.forget_earlier(study)
-
-
-def prepare(study: Study) -> bool:
+def prepare(study: Study, progress: Callable[[int, int], None] = lambda done, total: None) -> bool:
     """Freeze the conditions that can be frozen, and ask the detector for the rest. Says whether all are ready."""
     study, ready = Study.objects.get(id=study.id), True
     if study.conditions.filter(ready=False).exists():
         _check(study)
-        ready = freeze_conditions(study)
-    if ready:
-        Study.objects.filter(id=study.id, status=Status.PREPARING).update(status=Status.OPEN)
-    else:
-        with transaction.atomic():
-            start_annotation(locked(study))
+        ready = freeze_conditions(study, progress)
+    with transaction.atomic():
+        (_open_if_frozen if ready else start_annotation)(locked(study))
     return ready
 
 
-def resume_launches() -> None:
-    """Finish those whose process died. One that got as far as the detector is finished by the detector's job."""
-    begun = Study.objects.filter(status=Status.PREPARING, launched_at__lt=timezone.now() - LONGEST_LAUNCH)
-    for study in begun.exclude(jobs__kind=Job.Kind.ANNOTATE):
-        with suppress(InputError):  # the overview names the problem
-            prepare(study)
+def _open_if_frozen(study: Study) -> None:
+    if not study.conditions.filter(ready=False).exists():
+        Study.objects.filter(id=study.id, status=Status.PREPARING).update(status=Status.OPEN)
+
+
+def _back_to_draft(study: Study) -> None:
+    Study.objects.filter(id=study.id).update(status=Status.DRAFT, launched_at=None, arrivals=None)
 
 
 def freeze_judged(study: Study) -> None:
@@ -150,12 +170,17 @@ def _check(study: Study) -> None:
 
 def thaw(draft: Study) -> None:
     """Forget a draft's stimuli, with the previews and the dry run that used them."""
-    if draft.status != Status.DRAFT:
-        raise InputError("the study has been launched, so its design is frozen")
-    draft.participants.all().delete()
-    draft.conditions.all().delete()
-    conditions = enumerate(draft.config.conditions)
-    Condition.objects.bulk_create(Condition(study=draft, number=number, name=c.name) for number, c in conditions)
+    _as_draft(draft)
+    conditions = list(draft.conditions.select_for_update())
+    if Stimulus.objects.filter(condition__in=conditions).exists():  # there may be too many to delete at once
+        old = Study.objects.create(slug=hidden_name(DISCARDED), stored_config=draft.stored_config)
+        draft.participants.update(study=old)
+        draft.conditions.update(study=old)
+        discard_study(old)
+    else:
+        draft.conditions.all().delete()
+    numbered = enumerate(draft.config.conditions)
+    Condition.objects.bulk_create(Condition(study=draft, number=number, name=c.name) for number, c in numbered)
 
 
 def thaw_drafts_using(task_set: TaskSet, shown_by: Callable[[StudyConfig], Collection[str]] | None = None) -> None:
@@ -190,7 +215,7 @@ def detector_finished(study: Study) -> None:
         if not (problems := launch_problems(study)):
             freeze_conditions(study)
         elif study.status == Status.PREPARING:
-            Study.objects.filter(id=study.id).update(status=Status.DRAFT, launched_at=None, arrivals=None)
+            _back_to_draft(study)
             Decision.objects.create(study=study, action="The launch stopped", reason="; ".join(problems[:5]))
     Study.objects.filter(id=study.id, status=Status.PREPARING).update(status=Status.OPEN)
 
@@ -199,6 +224,8 @@ def detector_finished(study: Study) -> None:
 def change_status(study: Study, change: str, user: User) -> None:
     """Only joining depends on the status: those who have begun can always finish."""
     action, before, after = CHANGES[change]
+    if after == Status.OPEN and locked(study).jobs.filter(kind=Job.Kind.LAUNCH, status__in=jobs.PENDING).exists():
+        after = Status.PREPARING
     if Study.objects.filter(id=study.id, status__in=before, imported=False, earlier_design_of=None).update(
         status=after
     ):
@@ -247,8 +274,11 @@ def locked(study: Study) -> Study:
 
 
 def _locked_draft(study: Study) -> Study:
-    study = locked(study)
-    if study.status != Status.DRAFT or study.participants.filter(kind=Participant.Kind.PERSON).exists():
+    return _as_draft(locked(study))
+
+
+def _as_draft(study: Study) -> Study:
+    if study.status != Status.DRAFT or study.participants.filter(kind=PERSON).exists():
         raise InputError("the study has been launched, so its design is frozen")
     return study
 

@@ -9,6 +9,7 @@ import secrets
 from navstudy.models import Job, Participant, Study
 from navstudy.models.config import StudyConfig
 from navstudy.services import jobs
+from navstudy.services.discarding import discard_study
 
 UNSEEN_BY_SIMULATIONS = {
     "slug",
@@ -45,7 +46,8 @@ def set_aside(draft: Study) -> None:
 
 
 def forget_earlier(study: Study) -> None:
-    Study.objects.filter(earlier_design_of=study).delete()
+    for earlier in Study.objects.filter(earlier_design_of=study):
+        discard_study(earlier)
 
 
 def with_dry_run(study: Study) -> Study:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from navcore.errors import InputError, naming
@@ -13,19 +13,21 @@ from navstudy.kinds.events import Refused
 from navstudy.kinds.follow.conditions import NO_HIGHLIGHTS
 from navstudy.kinds.follow.stage import FollowStage
 from navstudy.models import Participant, Stimulus, Study, Trial
+from navstudy.models.tasks import IMPORTING
+from navstudy.services.discarding import discarded_on_failure, hidden_name
 from navstudy.services.studies.freezing import freeze_conditions
 from navstudy.services.studies.lifecycle import create_study
 from navstudy.services.studies.study_file import parse_config
-from navstudy.services.tasks.task_sets import import_tasks
-from navstudy.services.trials.event_store import append_events
+from navstudy.services.tasks.task_sets import import_tasks, is_taken
+from navstudy.services.trials.event_store import EventRow, import_events
 from navstudy.services.trials.recording import take
 from navstudy.services.trials.replay import answer_fields
 from navstudy.services.trials.staging import stage_of
+from navstudy.services.writing import create_in_turns
 
 TOLERANCE = 1e-6
 
 
-@transaction.atomic
 def import_results(tasks: Sequence[CoreTask], released: Sequence[ReleasedTrial], slug: str) -> tuple[Study, list[str]]:
     """The study, and a line for each trial whose walk does not give its published scores."""
     if not released:
@@ -38,41 +40,58 @@ def import_results(tasks: Sequence[CoreTask], released: Sequence[ReleasedTrial],
     sizes = sorted(map(len, by_worker.values()))
     values = {"slug": slug, "title": slug, "tasks": f"{slug} tasks", "routes_per_participant": sizes[len(sizes) // 2]}
     config = parse_config(values | {"conditions": conditions})
-    import_tasks(tasks, config.tasks)
-    study = create_study(config)
-    study.status, study.imported, study.launched_at = Study.Status.CLOSED, True, timezone.now()
-    study.save()
-    freeze_conditions(study)
+    with discarded_on_failure() as made:
+        is_new = not is_taken(config.tasks, None)
+        made += [import_tasks(tasks, config.tasks)] * is_new
+        with transaction.atomic():  # it is hidden until the last transaction gives it its slug
+            study = create_study(config)
+            study.status, study.imported, study.launched_at = Study.Status.CLOSED, True, timezone.now()
+            study.slug = hidden_name(IMPORTING)
+            study.save()
+        made.append(study)
+        freeze_conditions(study)
+        differences = _store_trials(study, by_worker)
+        study.slug, study.origin = slug, {"rescored": differences}
+        try:
+            study.save()
+        except IntegrityError:
+            raise InputError(f"a study with the slug {slug} already exists") from None
+    return study, differences
 
+
+def _store_trials(study: Study, by_worker: dict[str, list[ReleasedTrial]]) -> list[str]:
     rows = Stimulus.objects.filter(condition__study=study)
     stimuli = {
         (name, instr_id): pk for pk, name, instr_id in rows.values_list("id", "condition__name", "task__instr_id")
     }
     condition_ids = dict(study.conditions.values_list("name", "id"))
-    differences = []
+    people, logs, differences = [], [], []
     for worker, trials in by_worker.items():
         seen = {trial.condition for trial in trials}
-        participant = Participant.objects.create(
+        participant = Participant(
             study=study,
             external_id=worker,
             condition_id=condition_ids[seen.pop()] if len(seen) == 1 else None,
             status=Participant.Status.COMPLETED,
             joined_at=None,
         )
+        people.append(participant)
         for number, source in enumerate(trials, 1):
             place = f"{source.condition}, {source.task.instr_id}, worker {worker}"
             with naming(place):
                 stimulus_id = stimuli[source.condition, source.task.instr_id]
-                row = _store(Trial(participant=participant, stimulus_id=stimulus_id, number=number), source)
+                row = Trial(participant=participant, stimulus_id=stimulus_id, number=number)
+                logs.append((row, _rescore(row, source)))
             if changed := [
                 f"{metric} {getattr(row, metric):.4g} (published {value:.4g})"
                 for metric, value in source.published.items()
                 if abs(getattr(row, metric) - value) > TOLERANCE
             ]:
                 differences.append(f"{place}: its path gives {', '.join(changed)}")
-    study.origin = {"rescored": differences}
-    study.save()
-    return study, differences
+    create_in_turns(Participant, people)
+    create_in_turns(Trial, (row for row, _ in logs))
+    import_events((event._replace(trial_id=row.id, t=None), None) for row, events in logs for event in events)
+    return differences
 
 
 def _condition(name: str, trials: list[ReleasedTrial]) -> dict[str, Any]:
@@ -85,7 +104,8 @@ def _condition(name: str, trials: list[ReleasedTrial]) -> dict[str, Any]:
     }
 
 
-def _store(trial: Trial, source: ReleasedTrial) -> Trial:
+def _rescore(trial: Trial, source: ReleasedTrial) -> list[EventRow]:
+    """Fills in the trial, and gives its events."""
     stage = stage_of(trial.stimulus_id)
     assert isinstance(stage, FollowStage)
     progress = stage.progress({})
@@ -100,9 +120,7 @@ def _store(trial: Trial, source: ReleasedTrial) -> Trial:
     for name, value in answer_fields(stage, progress, events).items():
         setattr(trial, name, value)
     trial.progress, trial.checks, trial.seconds, trial.finished = vars(progress), source.checks, None, True
-    trial.save()
-    append_events([event._replace(trial_id=trial.id, t=None) for event in events], received_at=None)
-    return trial
+    return events
 
 
 def _events(stage: FollowStage, source: ReleasedTrial) -> Iterator[dict[str, Any]]:

@@ -11,7 +11,8 @@ from navcore.errors import InputError
 from navcore.formats.tasks import check_instruction
 from navcore.verdicts import Verdict as CoreVerdict
 from navstudy.kinds.follow.conditions import highlighted_by
-from navstudy.models import Study, Task, TaskSet, Verdict
+from navstudy.models import Stimulus, Study, Task, TaskSet, Verdict
+from navstudy.services.discarding import discard_study, discard_task_set
 from navstudy.services.studies.lifecycle import thaw_drafts_using
 from navstudy.services.tasks.sources import checked_source_name, store_verdicts
 from navstudy.services.tasks.task_sets import checked_name
@@ -27,7 +28,9 @@ def unfreeze(task_set: TaskSet, tasks: Iterable[Task]) -> None:
     if any(study.status != Study.Status.DRAFT for study in studies):
         raise InputError("A launched study uses this set, so its tasks stay as they are. Make a copy to change them.")
     thaw_drafts_using(task_set)
-    Study.objects.filter(earlier_design_of__isnull=False, conditions__stimuli__task__in=tasks).delete()
+    for earlier in Study.objects.filter(earlier_design_of__isnull=False):
+        if Stimulus.objects.filter(condition__study=earlier, task__in=tasks).exists():
+            discard_study(earlier)
 
 
 @transaction.atomic
@@ -57,7 +60,7 @@ def _renamed(config: dict[str, Any], old: str, new: str) -> dict[str, Any]:
 @transaction.atomic
 def delete_task_set(task_set: TaskSet) -> None:
     unfreeze(task_set, task_set.tasks.all())
-    task_set.delete()
+    discard_task_set(task_set)
 
 
 @transaction.atomic
@@ -65,6 +68,7 @@ def delete_task(task: Task) -> None:
     unfreeze(task.task_set, [task])
     if not task.task_set.tasks.exclude(id=task.id).exists():
         raise InputError("That is the set's only task. Delete the set instead.")
+    task.stimuli.all().delete()  # of discarded studies, which have yet to be swept
     task.delete()
 
 

@@ -1,28 +1,25 @@
 """Task sets in the database."""
 
-import secrets
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from datetime import timedelta
 from itertools import count
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db import DatabaseError, IntegrityError, transaction
+from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
-from django.utils.timezone import now
 
 from navcore import tasks as core
 from navcore.errors import InputError, some_of
 from navcore.spans import Span
 from navstudy.models import Task, TaskSet, Verdict
-from navstudy.models.tasks import UNFINISHED
+from navstudy.models.tasks import IMPORTING
+from navstudy.services.discarding import discarded_on_failure, hidden_name
 from navstudy.services.scenes.store import StoredScenes
 from navstudy.services.tasks.sources import with_verdicts
-from navstudy.services.writing import delete_in_turns, insert_in_turns
+from navstudy.services.writing import insert_in_turns
 
-LONGEST_IMPORT = timedelta(hours=1)
 SCENE_CONTENT = ("scene__graph", "scene__panoramas", "scene__labels")
 AS_THEY_ARE = ("instr_id", "path_id", "heading", "instruction", "language", "tags", "object_id", "origin")
 
@@ -71,10 +68,8 @@ class NameTaken(Exception):
 
 def _store(tasks: Sequence[core.Task], name: str, owner: User | None) -> TaskSet:
     """A large set takes many short transactions, so it is hidden until the last one gives it its name."""
-    for abandoned in TaskSet._base_manager.filter(name__startswith=UNFINISHED, created_at__lt=now() - LONGEST_IMPORT):
-        _discard(abandoned)
-    task_set = TaskSet.objects.create(name=UNFINISHED + secrets.token_hex(8), owner=owner)
-    try:
+    with discarded_on_failure() as made:
+        made.append(task_set := TaskSet.objects.create(name=hidden_name(IMPORTING), owner=owner))
         add_tasks(task_set, tasks)
         task_set.name = name
         try:
@@ -82,16 +77,7 @@ def _store(tasks: Sequence[core.Task], name: str, owner: User | None) -> TaskSet
                 task_set.save()
         except IntegrityError:
             raise NameTaken from None
-    except BaseException:
-        with suppress(DatabaseError):  # then a later import discards it
-            _discard(task_set)
-        raise
     return task_set
-
-
-def _discard(task_set: TaskSet) -> None:
-    delete_in_turns(task_set.tasks.all())
-    task_set.delete()
 
 
 def import_version(tasks: Sequence[core.Task], name: str, owner: User) -> TaskSet:

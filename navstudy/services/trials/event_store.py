@@ -1,13 +1,17 @@
 """The few statements that run for every event. They are plain SQL, because building them with the ORM costs several
 times what running them does."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
 import orjson
 from django.db import connection
+
+from navstudy.services.writing import execute_in_turns
+
+_INSERT = "INSERT INTO navstudy_event (trial_id, seq, kind, t, data, received_at) VALUES (%s, %s, %s, %s, %s, %s)"
 
 
 class EventRow(NamedTuple):
@@ -50,10 +54,17 @@ def open_trials(participant_ids: Collection[int]) -> dict[int, OpenTrial]:
 def append_events(rows: Sequence[EventRow], received_at: datetime | None) -> None:
     stamp = connection.ops.adapt_datetimefield_value(received_at)
     with connection.cursor() as cursor:
-        cursor.executemany(
-            "INSERT INTO navstudy_event (trial_id, seq, kind, t, data, received_at) VALUES (%s, %s, %s, %s, %s, %s)",
-            [(row.trial_id, row.seq, row.kind, row.t, orjson.dumps(row.data).decode(), stamp) for row in rows],
-        )
+        cursor.executemany(_INSERT, [_values(row, stamp) for row in rows])
+
+
+def import_events(rows: Iterable[tuple[EventRow, datetime | None]]) -> None:
+    """Each with the time when it was received. There may be millions, so they go in many short transactions."""
+    adapt = connection.ops.adapt_datetimefield_value
+    execute_in_turns(_INSERT, (_values(row, adapt(received_at)) for row, received_at in rows))
+
+
+def _values(row: EventRow, stamp: object) -> tuple:
+    return row.trial_id, row.seq, row.kind, row.t, orjson.dumps(row.data).decode(), stamp
 
 
 def save_progress(trials: Collection[OpenTrial]) -> None:

@@ -1,6 +1,7 @@
 """The buttons on a study's overview."""
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
@@ -46,11 +47,15 @@ def act(request: HttpRequest, study: Study, action: str) -> HttpResponse:
 
 
 def _launch(request: HttpRequest, study: Study) -> None:
-    """Whoever comes second, by a moment or from an old page, is told what they wanted to hear: that it is launched."""
+    """Whoever comes second, by a moment or from an old page, meets no error: the study is launched, as they wanted."""
+    user = researcher(request)
     try:
         if (groups := identical_conditions(study)) and "identical" not in request.POST:
             raise InputError(f"Not launched: conditions {' and '.join(groups[0])} are identical.")
-        lifecycle.launch(study, researcher(request))
+        lifecycle.start_launch(study, user)
     except InputError:
         if not Study.objects.filter(id=study.id, launched_at__isnull=False).exists():
             raise
+        first = study.decisions.filter(action=lifecycle.LAUNCHED).last()
+        if first and first.user != user:
+            messages.success(request, f"{first.user or 'Someone'} has already launched this study.")

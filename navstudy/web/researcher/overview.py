@@ -5,7 +5,7 @@ from django.shortcuts import redirect, render
 from navstudy.kinds import kind_of
 from navstudy.models import Job, Study
 from navstudy.recruitment import platform_of
-from navstudy.services import jobs
+from navstudy.services import health, jobs
 from navstudy.services.export import Selection
 from navstudy.services.studies import lifecycle
 from navstudy.services.studies.coverage import coverage_by_condition
@@ -35,18 +35,21 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
     counted = selection.counted().order_by().values_list("stimulus__condition").annotate(Count("id"))
     trials, kind = dict(counted), kind_of(study.config)
     detector_job = jobs.leading(study.jobs.filter(kind=Job.Kind.ANNOTATE))
+    launch_job = study.jobs.filter(kind=Job.Kind.LAUNCH).last()
+    launching = bool(launch_job and launch_job.pending)
+    unfrozen = not launching and (not study.launched_at or study.conditions.filter(ready=False).exists())
     context = {
         "study": study,
-        "stalled": study.launched_at
-        and study.conditions.filter(ready=False)
-        and not (detector_job and detector_job.pending),
+        "stalled": study.launched_at and unfrozen and not (detector_job and detector_job.pending),
         "link": platform_of(study).link(study_url(request, study)),
         "conditions": [(each, kind.summary(each.config), trials.get(each.id, 0)) for each in study.conditions.all()],
         "tally": tally_of(study),
         "trials": sum(trials.values()),
-        "problems": launch_problems(study) if study.conditions.filter(ready=False) or not study.launched_at else [],
+        "problems": launch_problems(study) if unfrozen else [],
         "coverage": {} if study.launched_at else coverage_by_condition(study),
         "task_sets": study.task_sets,
+        "launch_job": launch_job,
+        "obstacles": [found for found in health.problems(study) if found.stops_jobs] if launching else [],
         "detector_job": detector_job,
         "dry_run_job": study.jobs.filter(kind=Job.Kind.DRY_RUN).last(),
         "rehearsed": rehearsed,

@@ -12,6 +12,7 @@ from navstudy.models import ProlificStudy
 from navstudy.recruitment import prolific_api
 from navstudy.services.pay import publishing
 from navstudy.services.trials import exclusions
+from navstudy.worker.tasks import run_job
 from tests.support.factories import PLAIN, SUGGESTIONS, make_draft
 from tests.support.platforms import STUDY_ID
 
@@ -129,6 +130,8 @@ def test_publishing_needs_the_present_total_the_funds_and_an_open_study(desk_for
     assert "must be launched and open" in desk.draft()
     assert "must be launched and open" in desk.post("publish/", total=800)
     desk.post("/launch/")
+    assert "must be launched and open" in desk.post("publish/", total=800)
+    run_job(desk.study.jobs.get().id)
     assert "The total has changed to 8.00 USD" in desk.post("publish/", total=799)
     prolific.balance = 799
     assert "balance is too low" in desk.post("publish/", total=800)
