@@ -75,7 +75,8 @@ def tiles(home: Path) -> Iterator[Row]:
         while time.monotonic() < end:
             await asyncio.gather(*(person.fetch_view() for person in people))
         images, spent = sum(person.images for person in people), cpu_seconds(site) - began
-        await asyncio.gather(*(person.leave() for person in people))
+        for person in people:
+            person.leave()
         return (images - first) / spent, sum(person.image_bytes for person in people) / images
 
     launch(home, "tiles")
@@ -84,50 +85,58 @@ def tiles(home: Path) -> Iterator[Row]:
     yield f"Tiles of {size / 1000:.0f} KB for each of the server's CPU-seconds", f"{rate:,.0f}", "10,000"
 
 
-def crowd(home: Path) -> Iterator[Row]:
-    launch(home, "crowd")
+def crowd(home: Path, size: int = PEOPLE) -> Iterator[Row]:
+    launch(home, slug := f"crowd-{size}")
     with Site("serve", "--no-worker", home=home) as site:
-        people, researcher = [Visitor(site.url, "crowd", number) for number in range(PEOPLE)], signed_in(site, home)
+        people, researcher = [Visitor(site.url, slug, number) for number in range(size)], signed_in(site, home)
         gc.disable()  # a collection in this process would be counted as the server's delay
         began = cpu_seconds(site), time.process_time()
-        failures = uvloop.run(_gather(people, site.url, researcher))
+        failures, lags = uvloop.run(_gather(people, site.url, researcher))
         spent = f"{cpu_seconds(site) - began[0]:.0f}, {time.process_time() - began[1]:.0f}"
         gc.enable()
         own = peak_megabytes(site.process.pid)
         others = sum(peak_megabytes(child.pid) for child in psutil.Process(site.process.pid).children())
-        run("export", "crowd", "--out", home / "out", home=home)
+        run("export", slug, "--no-logs", "--out", home / "out", home=home)
     arms = Counter(json.loads(line)["condition"] for line in (home / "out/participants.jsonl").open())
-    what = f"{PEOPLE:,} join in {JOINING_SECONDS} s and walk, with images and the monitor open"
+    what = f"{size:,} join in {JOINING_SECONDS} s and walk, with images and the monitor open"
     yield f"{what}: failed; arms", f"{failures}; {sorted(arms.values())}", "none; balanced"
     views = [person.first_view for person in people if person.first_view]
-    delays = [delay for person in people for delay in person.walker.delays]
-    for name, seconds, target in (("first view", views, "500"), ("confirmation", delays, "50")):
+    delays = [delay for person in people for delay in person.delays]
+    for name, seconds, target in (
+        ("first view", views, "p99 under 500 ms"),
+        ("confirmation", delays, "p99 under 50 ms"),
+        ("the crowd's own lateness, which those include", lags, ""),
+    ):
         p50, p99 = 1000 * np.percentile(seconds, [50, 99])
-        yield f"... {name}, median / p99 of {len(seconds):,}", f"{p50:.0f} / {p99:.0f} ms", f"p99 under {target} ms"
+        yield f"... {name}, median / p99 of {len(seconds):,}", f"{p50:.0f} / {p99:.0f} ms", target
     yield f"... CPU-seconds for {sum(person.images for person in people):,} images: server, crowd", spent, ""
     yield "... peak memory: participants' process + researchers'", f"{own:.0f} + {others:.0f} MB", "under 300 MB"
 
 
-async def _gather(people: list[Visitor], url: str, researcher: httpx.Client) -> int:
-    """How many of them met an error, or were still waiting for something when time was up."""
-    over = asyncio.Event()
+async def _gather(people: list[Visitor], url: str, researcher: httpx.Client) -> tuple[int, list[float]]:
+    """How many met an error or were still waiting when time was up, and how late this process's timers were."""
+    over, lags = asyncio.Event(), []
 
     async def come(person: Visitor) -> None:
         await asyncio.sleep(JOINING_SECONDS * person.chance.random())
         await person.take_part(over)
 
     headers = {"Origin": url, "Cookie": f"sessionid={researcher.cookies['sessionid']}"}
-    address = f"ws{url[4:]}/studies/crowd/monitor/socket"
+    address = f"ws{url[4:]}/studies/{people[0].slug}/monitor/socket"
     async with connect(address, additional_headers=headers, proxy=None, max_queue=None) as monitor:
         assert "Walking now" in str(await monitor.recv())
         visits = [asyncio.create_task(come(person)) for person in people]
-        await asyncio.sleep(JOINING_SECONDS + STAYING_SECONDS)
+        end = time.perf_counter() + JOINING_SECONDS + STAYING_SECONDS
+        while (now := time.perf_counter()) < end:
+            await asyncio.sleep(0.05)
+            lags.append(max(0, time.perf_counter() - now - 0.05))
         over.set()
         done, waiting = await asyncio.wait(visits, timeout=6)
     for visit in waiting:
         visit.cancel()
-    await asyncio.gather(*(person.leave() for person in people))
-    return len(waiting) + sum(visit.exception() is not None for visit in done)
+    for person in people:
+        person.leave()
+    return len(waiting) + sum(visit.exception() is not None for visit in done), lags
 
 
 def events_each_second(home: Path) -> float:

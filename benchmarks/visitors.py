@@ -4,66 +4,33 @@ One walker in Chromium fetches about 300 images a minute, and logs about 600 sam
 """
 
 import asyncio
+import gzip
 import random
 import re
 import time
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-import httptools
 import orjson
 
-from benchmarks.crowd import Wanderer
+from benchmarks.crowd import TAB
+from benchmarks.wires import Connection, Response, Socket
+from navcore.tiles import tile_names
 
 CONNECTIONS = 6  # a browser's, to one host
 IMAGES_A_VIEW = 20  # a preview, and the tiles that come into view
 SECONDS_A_VIEW = 4
 SAMPLES_A_SECOND = 10
-PATIENCE_SECONDS = 20  # the viewer's own, for an image
-
-
-@dataclass
-class Response:
-    status: int = 0
-    headers: list[tuple[bytes, bytes]] = field(default_factory=list)
-    body: list[bytes] = field(default_factory=list)
-
-    def header(self, name: bytes) -> list[str]:
-        return [value.decode() for key, value in self.headers if key.lower() == name]
-
-
-class Connection(asyncio.Protocol):
-    """HTTP/1.1 with little work for each request, because the crowd shares the machine with the server."""
-
-    closed = False
-
-    def connection_made(self, transport: Any) -> None:
-        self.transport, self.parser = transport, httptools.HttpResponseParser(self)
-
-    def request(self, message: bytes) -> "asyncio.Future[Response]":
-        self.response, self.answer = Response(), asyncio.get_running_loop().create_future()
-        self.transport.write(message)
-        return self.answer
-
-    def data_received(self, data: bytes) -> None:
-        self.parser.feed_data(data)
-
-    def on_header(self, name: bytes, value: bytes) -> None:
-        self.response.headers.append((name, value))
-
-    def on_body(self, body: bytes) -> None:
-        self.response.body.append(body)
-
-    def on_message_complete(self) -> None:
-        self.response.status = self.parser.get_status_code()
-        if not self.answer.done():
-            self.answer.set_result(self.response)
-
-    def connection_lost(self, error: Exception | None) -> None:
-        self.closed = True
-        if not self.answer.done():
-            self.answer.set_exception(ConnectionError())
+BROWSER = (  # what Chromium says with each request
+    'Connection: keep-alive\r\nsec-ch-ua-platform: "Linux"\r\nUser-Agent: Mozilla/5.0 (X11; Linux x86_64) '
+    "AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36\r\n"
+    'sec-ch-ua: "Not=A?Brand";v="24", "Chromium";v="140"\r\nsec-ch-ua-mobile: ?0\r\nAccept: */*\r\n'
+    "Sec-Fetch-Site: same-origin\r\nSec-Fetch-Mode: cors\r\nSec-Fetch-Dest: empty\r\n"
+    "Accept-Encoding: gzip, deflate, br, zstd\r\nAccept-Language: en-US,en;q=0.9\r\n"
+)
+P = TypeVar("P", bound=asyncio.Protocol)
 
 
 class Visitor:
@@ -71,11 +38,13 @@ class Visitor:
         self.site, self.slug, self.number, self.chance = site, slug, number, random.Random(number)
         self.address = urlsplit(site)
         self.cookies: dict[str, str] = {}
-        self.idle: list[Connection] = []
+        self.headers = f"Host: {self.address.netloc}\r\n{BROWSER}"
+        self.connections: list[Connection] = []
+        self.socket: Socket | None = None
         self.fetched: set[str] = set()
         self.first_view: float | None = None  # seconds from agreeing until all of the first view has arrived
+        self.delays: list[float] = []  # of its confirmations
         self.images = self.image_bytes = 0
-        self.walker = Wanderer([site], "")
 
     async def take_part(self, until: asyncio.Event) -> None:
         await self.arrive()
@@ -83,81 +52,94 @@ class Visitor:
 
     async def arrive(self) -> None:
         link = f"/s/{self.slug}/?participant=person-{self.number}"
-        form = re.findall(r'csrfmiddlewaretoken" value="(\w+)', await self._page(link))[0]
+        form = "csrfmiddlewaretoken=" + re.findall(r'csrfmiddlewaretoken" value="(\w+)', await self._page(link))[0]
         agreed = time.perf_counter()
-        (personal,) = (await self.fetch(link, f"csrfmiddlewaretoken={form}")).header(b"location")
-        self.walker.token = personal.split("/")[2]
+        posted = f"Content-Type: application/x-www-form-urlencoded\r\nContent-Length: {len(form)}\r\n\r\n{form}"
+        (joined,) = await self._exchange([f"POST {link} HTTP/1.1\r\n{self.headers}{posted}".encode()])
+        (personal,) = joined.header(b"location")
         await self._page(personal)
-        self.walker.chance = self.chance
-        self.walker.state = await self.walker.ask({"type": "claim"})
-        self.scene = orjson.loads(b"".join((await self.fetch(self.walker.state["graph"])).body))
+        self.socket = await self._connect(Socket)
+        head = f"GET {personal}socket HTTP/1.1\r\nHost: {self.address.netloc}\r\nOrigin: {self.site}\r\n"
+        await self.socket.handshake(head.encode())
+        self.state = await self._ask({"type": "claim"})
+        (graph,) = await self._get([self.state["graph"]])
+        self.scene = orjson.loads(gzip.decompress(graph.body))
         await self.fetch_view()
         self.first_view = time.perf_counter() - agreed
 
     async def fetch_view(self) -> None:
-        at = self.scene[self.walker.state["at"]]
-        grid, draw = at["grid"], self.chance.randrange
-        names = ["preview", *(f"{draw(6)}-{draw(grid)}-{draw(grid)}" for _ in range(IMAGES_A_VIEW - 1))]
-        sizes = await self._fetch_all([f"/s/{self.slug}/panoramas/{at['folder']}/{name}.webp" for name in names])
-        self.images, self.image_bytes = self.images + len(sizes), self.image_bytes + sum(sizes)
+        at = self.scene[self.state["at"]]
+        names = ["preview.webp", *self.chance.choices(_tile_names(at["grid"]), k=IMAGES_A_VIEW - 1)]
+        images = await self._get([f"/s/{self.slug}/panoramas/{at['folder']}/{name}" for name in names])
+        self.images += len(images)
+        self.image_bytes += sum(len(image.body) for image in images)
 
-    async def fetch(self, path: str, form: str = "") -> Response:
-        while self.idle and self.idle[-1].closed:
-            self.idle.pop()
-        if self.idle:
-            connection = self.idle.pop()
-        else:
-            loop = asyncio.get_running_loop()
-            _, connection = await loop.create_connection(
-                Connection, self.address.hostname or "", self.address.port or 0
-            )
-        head = f"{'POST' if form else 'GET'} {path} HTTP/1.1\r\nHost: {self.address.netloc}\r\nAccept-Encoding: br\r\n"
-        head += f"Cookie: {'; '.join(self.cookies.values())}\r\n"
-        if form:
-            head += f"Content-Type: application/x-www-form-urlencoded\r\nContent-Length: {len(form)}\r\n"
-        response = await connection.request(f"{head}\r\n{form}".encode())
-        self.idle.append(connection)
-        if response.status >= 400:
-            raise ConnectionError(f"{path} answered {response.status}")
-        return response
-
-    async def leave(self) -> None:
-        for connection in self.idle:
-            connection.transport.close()
-        await self.walker.hang_up()
+    def leave(self) -> None:
+        for wire in filter(None, [*self.connections, self.socket]):
+            wire.transport.close()
 
     async def _page(self, path: str) -> str:
-        response = await self.fetch(path)
+        (response,) = await self._get([path])
         self.cookies |= {line.partition("=")[0]: line.partition(";")[0] for line in response.header(b"set-cookie")}
-        html = b"".join(response.body).decode()
-        files = set(re.findall(r'(?:src|href)="(/static/[^"]+)"', html)) - self.fetched
-        self.fetched |= files
-        await self._fetch_all(sorted(files))
+        self.headers = f"Host: {self.address.netloc}\r\n{BROWSER}Referer: {self.site}{path}\r\n"
+        self.headers += f"Cookie: {'; '.join(self.cookies.values())}\r\n"
+        html = response.body.decode()
+        if files := set(re.findall(r'(?:src|href)="(/static/[^"]+)"', html)) - self.fetched:
+            self.fetched |= files
+            await self._get(sorted(files))
         return html
 
-    async def _fetch_all(self, paths: list[str]) -> list[int]:
-        sizes: list[int] = []
+    async def _get(self, paths: list[str]) -> list[Response]:
+        return await self._exchange([f"GET {path} HTTP/1.1\r\n{self.headers}\r\n".encode() for path in paths])
 
-        async def in_turn() -> None:
-            while paths:
-                sizes.append(sum(map(len, (await self.fetch(paths.pop(0))).body)))
+    async def _exchange(self, requests: list[bytes]) -> list[Response]:
+        """As a browser does: each of its connections takes the next request when it is free."""
+        self.connections = [connection for connection in self.connections if not connection.closed]
+        if (lacking := min(CONNECTIONS, len(requests)) - len(self.connections)) > 0:
+            self.connections += await asyncio.gather(*(self._connect(Connection) for _ in range(lacking)))
+        responses: list[Response] = []
+        unsent, done = iter(requests), asyncio.get_running_loop().create_future()
 
-        async with asyncio.timeout(PATIENCE_SECONDS):
-            await asyncio.gather(*(in_turn() for _ in range(min(CONNECTIONS, len(paths)))))
-        return sizes
+        def go_on(connection: Connection, response: Response | None = None) -> None:
+            if done.done():
+                return
+            if response and not 200 <= response.status < 400:
+                return done.set_exception(ConnectionError(f"a request was answered with {response.status}"))
+            responses.extend([response] if response else [])
+            if request := next(unsent, None):
+                connection.request(request, partial(go_on, connection))
+            elif len(responses) == len(requests):
+                done.set_result(None)
+
+        for connection in self.connections:
+            go_on(connection)
+        await done
+        del go_on  # it refers to itself, and so would keep the images until the next collection
+        return responses
+
+    async def _connect(self, protocol: Callable[[], P]) -> P:
+        loop = asyncio.get_running_loop()
+        return (await loop.create_connection(protocol, self.address.hostname or "", self.address.port or 0))[1]
+
+    async def _ask(self, message: dict[str, Any]) -> dict[str, Any]:
+        assert self.socket
+        return dict(orjson.loads(await self.socket.ask(orjson.dumps(message | {"tab": TAB}))))
 
     async def _look_around(self, until: asyncio.Event) -> None:
         """A message each second, of which every fourth is a move."""
-        state, second = self.walker.state, 0
+        state, count = self.state, SAMPLES_A_SECOND * SECONDS_A_VIEW // (SECONDS_A_VIEW - 1)
+        looks = [[0, round(6 * self.chance.random(), 3), 0, 1.6] for _ in range(count)]
         while not until.is_set():
             await asyncio.sleep(1)
-            if (second := second + 1) % SECONDS_A_VIEW:
-                count = SAMPLES_A_SECOND * SECONDS_A_VIEW // (SECONDS_A_VIEW - 1)
-                samples = [[0, round(6 * self.chance.random(), 3), 0, 1.6] for _ in range(count)]
-                await self.walker.log({"kind": "look", "samples": samples})
-            else:
+            seq, state["seq"] = state["seq"], state["seq"] + 1
+            event = {"seq": seq, "t": 1000 * seq, "kind": "look", "samples": looks}
+            if seq % SECONDS_A_VIEW == SECONDS_A_VIEW - 1:
                 state["at"] = self.chance.choice(self.scene[state["at"]]["links"])
-                await self.walker.log({"kind": "move", "to": state["at"]})
+                event = {"seq": seq, "t": 1000 * seq, "kind": "move", "to": state["at"]}
+            began = time.perf_counter()
+            reply = await self._ask({"type": "events", "trial": state["number"], "events": [event]})
+            self.delays.append(time.perf_counter() - began)
+            assert reply["type"] == "saved", reply
 
     async def _fetch_views(self, until: asyncio.Event) -> None:
         due = time.perf_counter()
@@ -165,3 +147,6 @@ class Visitor:
             due += SECONDS_A_VIEW
             await asyncio.sleep(max(0, due - time.perf_counter()))
             await self.fetch_view()
+
+
+_tile_names = cache(tile_names)
