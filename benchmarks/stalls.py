@@ -8,7 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +29,7 @@ def measure() -> Iterator[Row]:
         run("import_scenes", DEMO, home=(home := Path(name, "home")))
         yield from large_study(home)
         yield from large_upload(home)
+        yield from large_results(home)
 
 
 def records(count: int) -> list[dict[str, Any]]:
@@ -48,12 +49,9 @@ def large_study(home: Path) -> Iterator[Row]:
     (home / "large.toml").write_text(f'tasks = "large"\nquota = {QUOTA}\n{CONDITIONS}')
     run("import_tasks", home / "large.json", "--name", "large", home=home)
     run("create_study", home / "large.toml", "--draft", home=home)
-    launch(home, "beside-launch")
-    with Site("serve", "--no-worker", home=home) as site, closing(signed_in(site, home)) as researcher:
-        form = {"identical": "on"}
-        took, longest = _beside(site, "beside-launch", lambda: _post(researcher, "/studies/large/launch/", data=form))
-    what = f"Longest confirmation while {TASKS:,} tasks × 5 conditions are launched"
-    yield what, f"{longest:.2f} s, in a launch of {took:.0f} s", "0.25 s"
+    with _beside(home, "beside-launch") as (researcher, during):
+        _post(researcher, "/studies/large/prepare/")
+        yield during(f"a previewed draft of {TASKS:,} tasks × 5 conditions is launched", lambda: _launch(researcher))
     with Site("serve", "--no-worker", home=home) as site, closing(signed_in(site, home)) as researcher:
         before = cpu_seconds(site)
         with ThreadPoolExecutor(12) as pool:
@@ -68,24 +66,39 @@ def large_study(home: Path) -> Iterator[Row]:
 def large_upload(home: Path) -> Iterator[Row]:
     count = int(UPLOAD_BYTES / len(json.dumps(records(100_000)[-ROUTES:])) * ROUTES)
     content = json.dumps(records(count)).encode()
-    launch(home, "beside-upload")
-    with Site("serve", "--no-worker", home=home) as site, closing(signed_in(site, home)) as researcher:
+    with _beside(home, "beside-upload") as (researcher, during):
         form = {"data": {"name": "uploaded"}, "files": {"file": ("tasks.json", content)}}
-        took, longest = _beside(site, "beside-upload", lambda: _post(researcher, "/tasks/", **form))
-    what = f"Longest confirmation while {len(content) / 1e6:.0f} MB of {count:,} tasks are uploaded"
-    yield what, f"{longest:.2f} s, in an upload of {took:.0f} s", "0.25 s"
+        pages: list[str] = []
+        what = f"{len(content) / 1e6:.0f} MB of {count:,} tasks are uploaded"
+        yield during(what, lambda: pages.append(_post(researcher, "/tasks/", **form)))
+        yield during("they are deleted", lambda: _post(researcher, f"{pages[0]}delete/"))
 
 
-def _post(researcher: httpx.Client, path: str, **form: Any) -> None:
+def large_results(home: Path) -> Iterator[Row]:
+    run("export", "large", "--out", home / "exported", home=home)
+    with _beside(home, "beside-import") as (_, during):
+        what = f"the export of the study of {TASKS:,} tasks is imported"
+        yield during(what, lambda: run("import_results", home / "exported", "--study", "again", home=home))
+
+
+def _launch(researcher: httpx.Client) -> None:
+    _post(researcher, "/studies/large/launch/", data={"identical": "on"})
+    while "opens in a moment" in researcher.get("/s/large/").text:
+        time.sleep(0.5)
+    assert "I agree" in researcher.get("/s/large/").text
+
+
+def _post(researcher: httpx.Client, path: str, **form: Any) -> str:
     token = re.findall(r'csrfmiddlewaretoken" value="(\w+)', researcher.get("/password/").text)[0]
-    assert researcher.post(path, headers={"X-CSRFToken": token}, **form).is_redirect
+    return researcher.post(path, headers={"X-CSRFToken": token}, **form).headers["location"]
 
 
-def _beside(site: Site, slug: str, work: Callable[[], None]) -> tuple[float, float]:
-    """How long the work took, and the longest that any of ten walkers waited for a confirmation meanwhile."""
+@contextmanager
+def _beside(home: Path, slug: str) -> Iterator[tuple[httpx.Client, Callable[[str, Callable[[], object]], Row]]]:
+    """Gives a researcher, and a function that finds the longest wait of ten walkers while some work is done."""
 
-    async def walk_meanwhile() -> tuple[float, float]:
-        over = asyncio.Event()
+    async def walk_during(work: Callable[[], object]) -> tuple[float, float]:
+        over, people = asyncio.Event(), [Wanderer([site.url], token) for token in tokens]
         for seed, person in enumerate(people):
             await person.begin(seed)
         walking, began = asyncio.gather(*(person.wander(over, 0.2) for person in people)), time.perf_counter()
@@ -96,5 +109,11 @@ def _beside(site: Site, slug: str, work: Callable[[], None]) -> tuple[float, flo
         await asyncio.gather(*(person.hang_up() for person in people))
         return took, max(delay for person in people for delay in person.delays)
 
-    people = [Wanderer([site.url], join(site.url, slug, f"person-{number}")) for number in range(10)]
-    return asyncio.run(walk_meanwhile())
+    def during(what: str, work: Callable[[], object]) -> Row:
+        took, longest = asyncio.run(walk_during(work))
+        return f"Longest confirmation while {what}", f"{longest:.2f} s, in {took:.0f} s", "0.25 s"
+
+    launch(home, slug)
+    with Site("serve", home=home) as site, closing(signed_in(site, home)) as researcher:
+        tokens = [join(site.url, slug, f"person-{number}") for number in range(10)]
+        yield researcher, during

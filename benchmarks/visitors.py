@@ -9,14 +9,14 @@ import random
 import re
 import time
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import orjson
 
 from benchmarks.crowd import TAB
-from benchmarks.wires import Connection, Response, Socket
+from benchmarks.wires import Connection, Response, Socket, exchange
 from navcore.tiles import tile_names
 
 CONNECTIONS = 6  # a browser's, to one host
@@ -93,29 +93,10 @@ class Visitor:
         return await self._exchange([f"GET {path} HTTP/1.1\r\n{self.headers}\r\n".encode() for path in paths])
 
     async def _exchange(self, requests: list[bytes]) -> list[Response]:
-        """As a browser does: each of its connections takes the next request when it is free."""
         self.connections = [connection for connection in self.connections if not connection.closed]
         if (lacking := min(CONNECTIONS, len(requests)) - len(self.connections)) > 0:
             self.connections += await asyncio.gather(*(self._connect(Connection) for _ in range(lacking)))
-        responses: list[Response] = []
-        unsent, done = iter(requests), asyncio.get_running_loop().create_future()
-
-        def go_on(connection: Connection, response: Response | None = None) -> None:
-            if done.done():
-                return
-            if response and not 200 <= response.status < 400:
-                return done.set_exception(ConnectionError(f"a request was answered with {response.status}"))
-            responses.extend([response] if response else [])
-            if request := next(unsent, None):
-                connection.request(request, partial(go_on, connection))
-            elif len(responses) == len(requests):
-                done.set_result(None)
-
-        for connection in self.connections:
-            go_on(connection)
-        await done
-        del go_on  # it refers to itself, and so would keep the images until the next collection
-        return responses
+        return await exchange(self.connections, requests)
 
     async def _connect(self, protocol: Callable[[], P]) -> P:
         loop = asyncio.get_running_loop()

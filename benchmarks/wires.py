@@ -4,7 +4,7 @@ server, and its own delay would be counted as the server's."""
 import asyncio
 import os
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -57,6 +57,37 @@ class Connection(asyncio.Protocol):
         if then := self.then:
             response, self.then, self.response = self.response, None, Response()
             then(response)
+
+
+def exchange(connections: list[Connection], requests: list[bytes]) -> "asyncio.Future[list[Response]]":
+    """As in a browser, each connection takes the next request when it is free."""
+    done, unsent = asyncio.get_running_loop().create_future(), iter(requests)
+    responses: list[Response] = []
+    for connection in connections:
+        _go_on(connection, unsent, len(requests), responses, done)
+    return done
+
+
+def _go_on(
+    connection: Connection,
+    unsent: Iterator[bytes],
+    count: int,
+    responses: list[Response],
+    done: "asyncio.Future[list[Response]]",
+) -> None:
+    def answered(response: Response) -> None:
+        responses.append(response)
+        if done.done():
+            return
+        if not 200 <= response.status < 400:
+            done.set_exception(ConnectionError(f"a request was answered with {response.status}"))
+        elif len(responses) == count:
+            done.set_result(responses)
+        else:
+            _go_on(connection, unsent, count, responses, done)
+
+    if request := next(unsent, None):
+        connection.request(request, answered)
 
 
 class Socket(asyncio.Protocol):

@@ -21,5 +21,5 @@ from navstudy.web.participant.shortcuts import RememberedFiles, WholePages  # no
 from navstudy.web.participant.tiles import Tiles  # noqa: E402
 from navstudy.web.sockets import sockets  # noqa: E402
 
-requests = Tiles(WholePages(wsgi, RememberedFiles(settings.STATIC_URL, http)))
-application = ProtocolTypeRouter({"http": requests, "websocket": sockets})
+tiles = Tiles(WholePages(wsgi, RememberedFiles(settings.STATIC_URL, http)))
+application = ProtocolTypeRouter({"http": tiles, "websocket": sockets})

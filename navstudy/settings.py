@@ -51,16 +51,15 @@ if PUBLIC_URL.startswith("https://"):
     # HSTS for subdomains and for browsers' preload lists is for the domain's owner to decide, not for one site on it.
     SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
+_sqlite = {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "navstudy.sqlite3"}
 DATABASES: dict[str, Any] = {
-    "default": dj_database_url.parse(
-        os.environ.get("DATABASE_URL") or "sqlite://:memory:",
-        conn_max_age=None,
-        conn_health_checks=True,
-        disable_server_side_cursors=True,  # they outlive a transaction, which a pooler such as PgBouncer forbids
-    )
+    "default": {
+        **(dj_database_url.parse(_url) if (_url := os.environ.get("DATABASE_URL")) else _sqlite),
+        "CONN_MAX_AGE": None,  # opening a connection costs more than most of a participant's pages do
+        "CONN_HEALTH_CHECKS": True,
+        "DISABLE_SERVER_SIDE_CURSORS": True,  # they outlive a transaction, which a pooler such as PgBouncer forbids
+    }
 }
-if not os.environ.get("DATABASE_URL"):
-    DATABASES["default"]["NAME"] = HOME / "navstudy.sqlite3"
 if "sqlite" in DATABASES["default"]["ENGINE"]:
     # IMMEDIATE queues writers instead of failing them; FULL makes a confirmed event survive a power cut;
     # secure_delete leaves nothing of an erased participant in the file.

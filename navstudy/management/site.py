@@ -8,6 +8,7 @@ import subprocess
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -49,10 +50,12 @@ def listen(host: str, port: int) -> socket.socket:
 def run_site(listener: socket.socket, say: Callable[[str], None], *, with_worker: bool) -> None:
     import uvicorn
 
-    from navstudy.asgi import application
+    from navstudy.asgi import application, tiles
+    from navstudy.web.participant.tile_protocol import TileProtocol
 
     gc.freeze()
-    gc.set_threshold(50_000)  # a full collection with 1,000 sockets open takes 0.15 s
+    # Young collections are small, so that each takes a few milliseconds. Full ones, which take 0.15 s, are rare.
+    gc.set_threshold(5000, 1, 100)
     _allow_many_sockets()
     health.start()
     desk = Desk(application)
@@ -62,6 +65,7 @@ def run_site(listener: socket.socket, say: Callable[[str], None], *, with_worker
     supervisor.start()
     config = uvicorn.Config(
         desk,
+        http=partial(TileProtocol, tiles),  # type: ignore[arg-type]
         lifespan="off",
         log_config=None,
         access_log=False,  # personal links are secrets

@@ -1,4 +1,5 @@
-from functools import cached_property
+import json
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from django.conf import settings
@@ -8,6 +9,14 @@ from navstudy.models.tasks import Task, TaskSet
 
 if TYPE_CHECKING:
     from navstudy.models.config import ConditionConfig, StudyConfig
+
+
+@lru_cache(maxsize=64)
+def _parsed(stored: str) -> "StudyConfig":
+    """Every page needs one. They are frozen, and so can be shared."""
+    from navstudy.models.config import StudyConfig  # commands that need no study start faster without pydantic
+
+    return StudyConfig.model_validate(json.loads(stored))
 
 
 class Study(models.Model):
@@ -38,9 +47,7 @@ class Study(models.Model):
 
     @cached_property
     def config(self) -> "StudyConfig":
-        from navstudy.models.config import StudyConfig  # commands that need no study start faster without pydantic
-
-        return StudyConfig.model_validate(self.stored_config)
+        return _parsed(json.dumps(self.stored_config))
 
     @property
     def logged(self) -> bool:

@@ -1,5 +1,6 @@
 """Sharing SQLite's one write lock, which every confirmation needs. PostgreSQL locks rows, and needs none of this."""
 
+import gc
 import math
 import threading
 import time
@@ -65,10 +66,22 @@ class Turns:
                 time.sleep(max(0, REST_SECONDS - rested))
             self._held = 0
         began = time.monotonic()
-        with in_turn(flushed=False):
+        with _without_collections(), in_turn(flushed=False):
             yield
         self._free_since = time.monotonic()
         self._held += self._free_since - began
+
+
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """With a large file in memory, one garbage collection takes most of a second."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def insert_in_turns(model: type[Model], rows: Iterable[Model], owner: QuerySet[Any] | None = None) -> None:
@@ -77,7 +90,7 @@ def insert_in_turns(model: type[Model], rows: Iterable[Model], owner: QuerySet[A
     `owner` is the row that is locked by whoever deletes them, so that no deletion misses a turn that is under way.
     """
     if not _has_one_lock():
-        for part in _parts(rows, ROWS_A_TURN):
+        for part in parts(rows, ROWS_A_TURN):
             with transaction.atomic():
                 if owner is not None:
                     list(owner.select_for_update(no_key=True).values_list("id"))
@@ -93,7 +106,7 @@ def insert_in_turns(model: type[Model], rows: Iterable[Model], owner: QuerySet[A
 
 def create_in_turns(model: type[Model], rows: Iterable[Model]) -> None:
     turn = Turns()
-    for part in _parts(rows, CREATIONS_A_TURN):
+    for part in parts(rows, CREATIONS_A_TURN):
         with turn():
             model._base_manager.bulk_create(part)
 
@@ -116,7 +129,7 @@ def delete_in_turns(rows: QuerySet[Any], at_once: int = DELETIONS_A_TURN, until:
     """With any that are added meanwhile. Says whether it finished before the monotonic time `until`."""
     turn = Turns()
     while ids := list(rows.order_by().values_list("id", flat=True)):
-        for part in _parts(ids, at_once):
+        for part in parts(ids, at_once):
             if time.monotonic() > until:
                 return False
             with turn():
@@ -127,7 +140,7 @@ def delete_in_turns(rows: QuerySet[Any], at_once: int = DELETIONS_A_TURN, until:
     return True
 
 
-def _parts(items: Iterable[T], size: int) -> Iterator[list[T]]:
+def parts(items: Iterable[T], size: int) -> Iterator[list[T]]:
     items = iter(items)
     while part := list(islice(items, size)):
         yield part

@@ -1,3 +1,5 @@
+from functools import lru_cache
+
 from django import template
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
@@ -14,11 +16,13 @@ _MARKDOWN = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("ta
 
 
 @register.filter
+@lru_cache(maxsize=64)
 def markdown(text: str) -> SafeString:
     return mark_safe(_MARKDOWN.render(text))
 
 
 @register.filter
+@lru_cache(maxsize=1024)
 def markdown_line(text: str) -> SafeString:
     return mark_safe(_MARKDOWN.renderInline(text))
 

@@ -9,13 +9,13 @@ from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 from django.urls import path, re_path
 
-from navstudy.web.participant.consumer import ParticipantConsumer
+from navstudy.web.participant.consumer import participant_socket
 from navstudy.web.researcher.monitor import MonitorConsumer
 
 deny = WebsocketDenier.as_asgi()
 router = URLRouter(
     [
-        path("p/<slug:token>/socket", ParticipantConsumer.as_asgi()),
+        path("p/<slug:token>/socket", participant_socket),
         path("studies/<slug:slug>/monitor/socket", CookieMiddleware(MonitorConsumer.as_asgi())),
         re_path("", deny),
     ]

@@ -3,6 +3,7 @@
 import errno
 import io
 import os
+import re
 import resource
 import shutil
 import signal
@@ -21,6 +22,7 @@ import httpx
 import psutil
 import pytest
 from django.conf import settings
+from django.db import close_old_connections, connection
 from django.test import override_settings
 from django.utils import timezone
 
@@ -32,7 +34,7 @@ from navstudy.services.accounts import issue_token
 from navstudy.services.caching import built_once
 from navstudy.services.export import Selection, bundle
 from navstudy.services.trials import exclusions
-from navstudy.web.participant import tiles
+from navstudy.web.participant import passes
 from tests.support.commands import MANAGE, Site, environment, run
 from tests.support.factories import complete, join, make_researcher, make_study
 
@@ -73,8 +75,32 @@ def test_the_server_gives_tiles_to_participants_only_and_for_as_long_as_they_tak
         study.participants.filter(id=complete(people["finished"]).id).update(
             finished_at=timezone.now() - timedelta(minutes=1)
         )
-        time.sleep(tiles.PASS_SECONDS)
+        time.sleep(passes.PASS_SECONDS)
         assert served() == {"walking"}
+
+
+def test_a_tile_is_answered_once_and_in_its_turn_however_its_request_arrives(site):
+    study = make_study()
+    with httpx.Client(base_url=site.url) as browser:
+        browser.get(f"/p/{join(study).token}/")
+        tile = browser.get(tile_address(study)).content
+        headers = f"Host: 127.0.0.1\r\nCookie: study_{study.id}={browser.cookies[f'study_{study.id}']}\r\n"
+    plain, last = (
+        f"GET {tile_address(study)} HTTP/1.1\r\n{headers}{more}\r\n" for more in ("", "Connection: close\r\n")
+    )
+
+    def answers(*packets):
+        with socket.create_connection(("127.0.0.1", int(site.port)), timeout=10) as wire:
+            for packet in packets:
+                wire.sendall(packet.encode())
+                time.sleep(0.05)
+            received = wire.makefile("rb").read()
+        return re.findall(rb"HTTP/1.1 (\d+)", received), received.count(tile)
+
+    assert answers(plain, plain + plain, plain[:50], plain[50:], last) == ([b"200"] * 5, 5)
+    assert answers(plain.replace("Cookie", "Other"), plain, last) == ([b"403", b"200", b"200"], 2)
+    form = f"POST /p/nobody/leave/ HTTP/1.1\r\n{headers}Content-Length: {len(plain)}\r\n\r\n"
+    assert answers(form, plain, last) == ([b"404", b"200"], 1)
 
 
 def test_a_low_limit_on_open_files_is_raised_and_researchers_pages_have_a_process_that_can_die_alone():
@@ -168,6 +194,13 @@ def test_a_silent_worker_and_a_hung_broker_are_shown_and_stop_nobody(watched):
     assert "No worker is running" in now.monitor and "Redis cannot be reached" in now.monitor
     health.mark(health.WORKER_ALIVE)
     assert watched().check == (200, "ok")
+
+
+def test_a_thread_keeps_its_connection_from_one_page_to_the_next():
+    Study.objects.exists()
+    before = connection.connection
+    close_old_connections()
+    assert connection.connection is before
 
 
 def test_threads_that_want_the_same_plan_build_it_once():

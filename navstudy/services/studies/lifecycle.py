@@ -17,6 +17,7 @@ from navstudy.models.sections import label_of
 from navstudy.models.tasks import DISCARDED, HIDDEN
 from navstudy.services import jobs
 from navstudy.services.discarding import discard_study, hidden_name
+from navstudy.services.prepared import prepared
 from navstudy.services.studies import rehearsals
 from navstudy.services.studies.freezing import freeze_conditions
 from navstudy.services.studies.preflight import launch_problems, quota_problems
@@ -270,7 +271,21 @@ def share(study: Study, username: str, user: User, *, shared: bool) -> None:
 
 def locked(study: Study) -> Study:
     """The study's current row, held until the transaction ends."""
-    return Study.objects.select_for_update(no_key=True).get(id=study.id)
+    return _the_study(_locked_by_id(study.id))
+
+
+def study_with_id(study_id: int) -> Study:
+    return _the_study(_by_id(study_id))
+
+
+_by_id = prepared(lambda pk: Study.objects.filter(id=pk))
+_locked_by_id = prepared(lambda pk: Study.objects.select_for_update(no_key=True).filter(id=pk))
+
+
+def _the_study(found: list[Study]) -> Study:
+    if not found:
+        raise Study.DoesNotExist
+    return found[0]
 
 
 def _locked_draft(study: Study) -> Study:

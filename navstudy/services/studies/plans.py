@@ -1,5 +1,6 @@
 """From a slot of the design to a participant's trials."""
 
+import json
 import random
 import sys
 from collections import defaultdict
@@ -7,11 +8,16 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from weakref import WeakValueDictionary
 
-from navstudy.models import Participant, Stimulus, Study, Task, Trial
+from django.db import connection
+from django.db.models import TextField
+from django.db.models.functions import Cast
+
+from navstudy.models import Participant, Stimulus, Study, Task
 from navstudy.services.caching import built_once
 from navstudy.services.studies.assignment import Cell, Design
 
 Role = Stimulus.Role
+ROUTE = Role.ROUTE.value
 Route = tuple[str, ...]  # the scene's name, and then the viewpoints
 
 
@@ -60,23 +66,31 @@ def plan_of(study: Study) -> Plan:
 @built_once(32)
 def _plan(study: Study, ready: tuple[tuple[int, int], ...]) -> Plan:
     """A ready condition never changes, and editing a draft replaces its conditions, so their ids key the cache."""
-    by_route: dict[tuple, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
-    others: dict[tuple[int, str], list[int]] = defaultdict(list)
-    route_of: dict[int, Route] = {}
     stimuli = Stimulus.objects.filter(condition_id__in=dict(ready).values())
-    # Conditions share their tasks, so each route is read once and not once for each of them.
-    tasks = Task.objects.filter(id__in=stimuli.values("task_id")).order_by().values_list("id", "scene__name", "path")
-    task_routes = {pk: (scene, *map(sys.intern, path)) for pk, scene, path in tasks}
+    # Conditions share their tasks and tasks their routes, so each route is parsed once and then known by its number.
+    tasks = Task.objects.filter(id__in=stimuli.values("task_id")).order_by()
+    stored = {
+        pk: (scene, path) for pk, scene, path in tasks.values_list("id", "scene__name", Cast("path", TextField()))
+    }
+    parsed = {(scene, path): (scene, *map(sys.intern, json.loads(path))) for scene, path in set(stored.values())}
+    task_routes = {pk: parsed[route] for pk, route in stored.items()}
+    rows = list(stimuli.values_list("id", "condition_id", "role", "task_id"))
+    walked = sorted({task_routes[task] for task in {task for _, _, role, task in rows if role == ROUTE}})
+    places = {route: place for place, route in enumerate(walked)}
+    task_places = {pk: places.get(route, 0) for pk, route in task_routes.items()}
     numbers = {pk: number for number, pk in ready}
-    for pk, condition_id, role, task_id in stimuli.values_list("id", "condition_id", "role", "task_id"):
-        route_of[pk], condition = task_routes[task_id], numbers[condition_id]
-        (by_route[route_of[pk]][condition] if role == Role.ROUTE else others[condition, role]).append(pk)
-    routes = {(c, n): ids for n, route in enumerate(sorted(by_route)) for c, ids in by_route[route].items()}
+    routes: dict[tuple[int, int], list[int]] = defaultdict(list)
+    others: dict[tuple[int, str], list[int]] = defaultdict(list)
+    for pk, condition, role, task in rows:
+        (routes[numbers[condition], task_places[task]] if role == ROUTE else others[numbers[condition], role]).append(
+            pk
+        )
+    route_of = {pk: task_routes[task] for pk, _, _, task in rows}
     config = study.config
     design = Design(
-        len(by_route), len(config.conditions), config.routes_per_participant, config.design == "within", config.seed
+        len(walked), len(config.conditions), config.routes_per_participant, config.design == "within", config.seed
     )
-    return Plan(design, dict(ready), routes, dict(others), route_of)
+    return Plan(design, dict(ready), dict(routes), dict(others), route_of)
 
 
 def create_trials(
@@ -96,7 +110,10 @@ def create_trials(
     attempts = [
         practice[n % len(practice)] for n in range(participant.study.config.practice_attempts if practice else 0)
     ]
-    Trial.objects.bulk_create(
-        Trial(participant=participant, stimulus_id=stimulus, number=number)
-        for number, stimulus in enumerate(attempts + stimuli, 1 - len(attempts))
-    )
+    rows = [(participant.id, stimulus, number) for number, stimulus in enumerate(attempts + stimuli, 1 - len(attempts))]
+    with connection.cursor() as cursor:  # `bulk_create` would take longer than all the rest of a join
+        cursor.execute(
+            "INSERT INTO navstudy_trial (participant_id, stimulus_id, number, progress, finished, answered) VALUES "
+            + ", ".join(["(%s, %s, %s, '{}', FALSE, FALSE)"] * len(rows)),
+            [value for row in rows for value in row],
+        )

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection
 from dataclasses import asdict
-from datetime import timedelta
+from datetime import datetime, timedelta
 from enum import Enum, auto
 from itertools import count
 
 from django.db import transaction
-from django.db.models import Count, Max, OuterRef, Q, Subquery
+from django.db.models import Count, Max, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -15,12 +15,29 @@ from navcore.errors import InputError
 from navstudy.models import Condition, Event, Participant, Study
 from navstudy.models.participants import GONE, new_token
 from navstudy.recruitment import ANONYMOUS, Entry, platform_of
+from navstudy.services.prepared import prepared
 from navstudy.services.studies.lifecycle import locked
 from navstudy.services.studies.plans import Plan, Route, create_trials, plan_of
 from navstudy.services.trials.described import known_routes
 from navstudy.services.writing import in_turn
 
 Status = Participant.Status
+
+
+_with_token = prepared(lambda token: Participant.objects.filter(token=token))
+# The index of ids leaves out the empty ones, and is used only by a query that says so too.
+_with_id = prepared(lambda study, name: Participant.objects.filter(~Q(external_id=""), study=study, external_id=name))
+_seated = prepared(
+    lambda study, slot: Participant.objects.filter(study=study, slot=slot, holds_slot=True).order_by().values_list("id")
+)
+_filled = prepared(
+    lambda study, deadline: (
+        _holders(study, deadline)
+        .values("study")
+        .annotate(count=Count("slot"), last=Max("slot"))
+        .values_list("count", "last")
+    )
+)
 
 
 class NoRoom(Exception):
@@ -54,7 +71,7 @@ def join(
     study = locked(study)  # joins queue here, so two cannot take one slot
     if known := returning(study, token, entry):
         return known
-    if Participant.objects.filter(token=token).exists():  # someone else has used this browser
+    if holder_of(token):  # someone else has used this browser
         token = new_token()
     if study.status != Study.Status.OPEN:
         raise NoRoom
@@ -74,9 +91,11 @@ def join(
 
 def _vacate(study: Study, slot: int) -> bool:
     """Someone past the time limit loses their slot only to a newcomer, and may still finish as an extra."""
-    holder = Participant.objects.filter(study_id=study.id, slot=slot, holds_slot=True)
     # Updating only an active holder settles the race with their finishing: if they won, the caller looks again.
-    return not holder.exists() or bool(holder.filter(status=Status.ACTIVE).update(holds_slot=False))
+    return all(
+        Participant.objects.filter(id=pk, status=Status.ACTIVE).update(holds_slot=False)
+        for (pk,) in _seated(study.id, slot)
+    )
 
 
 def _take_quietest_slot(study: Study) -> int | None:
@@ -108,12 +127,15 @@ def returning(study: Study, token: str, entry: Entry) -> Participant | None:
     """The id in the link decides who someone is; without one, their browser's token does."""
     if not entry.external_id and not token:
         return None
-    # The index of ids leaves out the empty ones, and is used only by a query that says so too.
-    same = Q(external_id=entry.external_id) & ~Q(external_id="") if entry.external_id else Q(token=token)
-    known = next(iter(Participant.objects.filter(same, study_id=study.id, kind=Participant.Kind.PERSON)), None)
+    same = _with_id(study.id, entry.external_id) if entry.external_id else _with_token(token)
+    known = next((one for one in same if (one.study_id, one.kind) == (study.id, Participant.Kind.PERSON)), None)
     if known and known.token != token and not platform_of(study).reopens(known, entry):
         raise AlreadyJoined
     return known
+
+
+def holder_of(token: str) -> Participant | None:
+    return next(iter(_with_token(token)), None)
 
 
 def has_room(study: Study) -> bool:
@@ -156,11 +178,14 @@ def _first_open_slot(study: Study, plan: Plan) -> int | None:
     if not _can_start(plan):
         return None
     deadline = timezone.now() - timedelta(minutes=config.time_limit_minutes)
-    in_time = ~Q(status=Status.ACTIVE, joined_at__lt=deadline)
-    holders = Participant.objects.filter(in_time, study_id=study.id, holds_slot=True).order_by()
-    filled = holders.aggregate(count=Count("slot"), last=Max("slot"))
+    ((filled, last),) = _filled(study.id, deadline) or [(0, -1)]
     # Usually no slot before the last is open, and then none need be read.
-    first = filled["count"] if filled["last"] in (None, filled["count"] - 1) else 0
-    taken = set(holders.values_list("slot", flat=True)) if first < filled["count"] else set()
+    first = filled if last == filled - 1 else 0
+    taken = set(_holders(study.id, deadline).values_list("slot", flat=True)) if first < filled else set()
     slots = range(first, config.quota) if config.quota else count(first)
     return next((slot for slot in slots if slot not in taken and plan.can_fill(slot)), None)
+
+
+def _holders(study_id: int, deadline: datetime) -> QuerySet[Participant]:
+    in_time = ~Q(status=Status.ACTIVE, joined_at__lt=deadline)
+    return Participant.objects.filter(in_time, study=study_id, holds_slot=True).order_by()

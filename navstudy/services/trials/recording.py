@@ -34,7 +34,7 @@ class Batch:
 @in_turn(urgent=True, flushed=False)
 def claim_tab(participant_id: int, tab: str) -> None:
     """From now on only this tab's events are accepted."""
-    Participant.objects.filter(id=participant_id).update(tab=tab)
+    event_store.set_tab(participant_id, tab)
 
 
 @in_turn(urgent=True)

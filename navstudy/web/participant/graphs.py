@@ -7,12 +7,14 @@ from typing import Any, NotRequired
 
 import orjson
 from django.contrib.auth.decorators import login_not_required
+from django.db.models import BigIntegerField
 from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 from typing_extensions import TypedDict
 
 from navstudy.models import Scene, Trial
+from navstudy.services.prepared import prepared
 from navstudy.services.scenes.store import viewer_scene
 
 
@@ -38,8 +40,17 @@ class Graph:
         return f"{reverse('graph', args=[token, self.scene_id])}?revision={self.revision}"
 
 
+_revision = prepared(lambda pk: Scene.objects.filter(id=pk).values_list("revision"))
+_trial_in = prepared(
+    lambda token, scene: Trial.objects.filter(participant__token=token, stimulus__task__scene=scene).values_list("id")[
+        :1
+    ]
+)
+
+
 def graph_of(scene_id: int) -> Graph:
-    return _graph(scene_id, Scene.objects.values_list("revision", flat=True).get(id=scene_id))
+    ((revision,),) = _revision(scene_id)
+    return _graph(scene_id, revision)
 
 
 @lru_cache(maxsize=128)
@@ -52,7 +63,7 @@ def _graph(scene_id: int, revision: int) -> Graph:
 @require_safe
 def graph(request: HttpRequest, token: str, pk: int) -> HttpResponse:
     """Only for a participant who has a trial in that scene."""
-    if not Trial.objects.filter(participant__token=token, stimulus__task__scene_id=pk).exists():
+    if pk > BigIntegerField.MAX_BIGINT or not _trial_in(token, pk):
         raise Http404
     content = graph_of(pk).gzipped
     headers = {"Cache-Control": "private, max-age=604800, immutable", "Vary": "Accept-Encoding"}

@@ -4,8 +4,8 @@ from urllib.parse import urlencode
 from django.contrib.auth.decorators import login_not_required
 from django.core import signing
 from django.db import OperationalError
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_http_methods, require_safe
@@ -17,6 +17,7 @@ from navstudy.recruitment.prolific_signature import KeysUnavailable, verified_en
 from navstudy.services import health
 from navstudy.services.languages.activation import in_language
 from navstudy.services.pay import arrivals
+from navstudy.services.prepared import prepared
 from navstudy.services.trials import enrolment
 from navstudy.services.trials.arrivals import count_arrival
 from navstudy.services.trials.described import KnowsTheRoutes, known_routes
@@ -29,8 +30,13 @@ from navstudy.web.participant.language import participant_page
 VERIFIED_FOR = 24 * 3600
 
 
+_launched = prepared(lambda slug: Study.objects.filter(slug=slug, launched_at__isnull=False, imported=False))
+
+
 def launched_study(slug: str) -> Study:
-    return get_object_or_404(Study, slug=slug, launched_at__isnull=False, imported=False)
+    for study in _launched(slug):
+        return study
+    raise Http404
 
 
 @login_not_required

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from datetime import timedelta
 
 from django.conf import settings
@@ -11,10 +12,12 @@ from django.views.decorators.http import require_safe
 
 from navstudy.models import Participant, Scene
 from navstudy.services.caching import built_once
+from navstudy.services.writing import parts
 from navstudy.web.participant.cookies import all_tokens
 
 IMAGE_PATH = r"panoramas/(?P<folder>[0-9a-f]{20})/(?P<name>preview|[0-5]-[0-3]-[0-3])\.webp\Z"
 CACHE_CONTROL = "private, max-age=604800, immutable"  # a folder is named for its pixels, so its files never change
+TOKENS_A_QUERY = 500
 LAST_REQUESTS = timedelta(seconds=30)  # may still be on their way when someone finishes
 
 
@@ -22,7 +25,7 @@ LAST_REQUESTS = timedelta(seconds=30)  # may still be on their way when someone 
 @require_safe
 def panorama(request: HttpRequest, slug: str, folder: str, name: str) -> HttpResponse:
     """Scene licences forbid publication, so images go only to researchers and to the study's own participants."""
-    if folder not in folders_for(request, slug) and not isinstance(request.user, User):
+    if folder not in folders_for([(slug, all_tokens(request))])[0] and not isinstance(request.user, User):
         raise PermissionDenied
     return image(request, folder, name)
 
@@ -36,11 +39,18 @@ def image(request: HttpRequest, folder: str, name: str) -> HttpResponse:
     return HttpResponse(content, content_type="image/webp", headers={"Cache-Control": CACHE_CONTROL})
 
 
-def folders_for(request: HttpRequest, slug: str) -> frozenset[str]:
-    """The panoramas that a browser may fetch: its study's, until that has ended for its participant."""
+def folders_for(browsers: Sequence[tuple[str, Sequence[str]]]) -> list[frozenset[str]]:
+    """The panoramas that each browser may fetch, from the slug that it asks under and its tokens: those of its study,
+    until that has ended for its participant."""
     taking_part = Q(finished_at=None) | Q(finished_at__gt=timezone.now() - LAST_REQUESTS)
-    people = Participant.objects.filter(taking_part, token__in=all_tokens(request), study__slug=slug).order_by()
-    return next((_folders(study_id) for study_id in people.values_list("study_id", flat=True)), frozenset())
+    studies: dict[tuple[str, str], int] = {}
+    for tokens in parts((token for _, own in browsers for token in own), TOKENS_A_QUERY):
+        people = Participant.objects.filter(taking_part, token__in=tokens).order_by()
+        studies |= {(slug, token): pk for slug, token, pk in people.values_list("study__slug", "token", "study_id")}
+    return [
+        next((_folders(studies[slug, token]) for token in own if (slug, token) in studies), frozenset())
+        for slug, own in browsers
+    ]
 
 
 @built_once(32)

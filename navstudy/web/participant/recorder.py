@@ -1,6 +1,7 @@
 import asyncio
 import logging
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 from django.db import InterfaceError, InternalError, OperationalError, connection
@@ -11,6 +12,7 @@ from navstudy.services.trials.recording import Batch, Reply, record
 log = logging.getLogger(__name__)
 
 MAX_GROUP = 400
+BUSY_SECONDS = 0.015  # between the starts of commits
 RETRY: Reply = {"type": "retry"}
 _failing = threading.Event()
 
@@ -35,10 +37,13 @@ class Recorder:
         while self._waiting:
             group, self._waiting = self._waiting[:MAX_GROUP], self._waiting[MAX_GROUP:]
             batches = [batch for batch, _ in group]
+            began = time.monotonic()
             replies = await asyncio.get_running_loop().run_in_executor(self._thread, _commit, batches)
             for (_, future), reply in zip(group, replies, strict=True):
                 if not future.done():
                     future.set_result(reply)
+            if len(group) > 1 or self._waiting:  # in a crowd, larger groups cost less
+                await asyncio.sleep(began + BUSY_SECONDS - time.monotonic())
 
 
 def _commit(batches: list[Batch]) -> list[Reply]:

@@ -2,9 +2,10 @@
 
 import asyncio
 import io
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from typing import Any
 
 from a2wsgi.wsgi import build_environ
@@ -12,6 +13,7 @@ from a2wsgi.wsgi import build_environ
 from navstudy.web.relay import Application, Message, Receive, Send
 
 MAX_FORM_BYTES = 1 << 20
+PAGES_AT_ONCE, PATIENCE_SECONDS = 2, 0.1
 MAX_REMEMBERED = 200
 CONDITIONAL = {b"range", b"if-none-match", b"if-modified-since"}
 
@@ -19,11 +21,13 @@ CONDITIONAL = {b"range", b"if-none-match", b"if-modified-since"}
 class WholePages:
     """Participants' forms and pages are small, so each crosses to a thread and back once, whole.
 
-    Streaming them takes four crossings, and lets a slow connection hold a thread.
+    Streaming them takes four crossings, and lets a slow connection hold a thread. Few run at once, because each
+    competes with confirmations for the GIL. But none waits long for the others, which may be asking Prolific.
     """
 
     def __init__(self, pages: Callable[..., Any], others: Application) -> None:
         self._pages, self._others, self._threads = pages, others, ThreadPoolExecutor(8, "pages")
+        self._running = threading.Semaphore(PAGES_AT_ONCE)
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         if not scope["path"].startswith(("/s/", "/p/")):
@@ -49,8 +53,10 @@ class WholePages:
             start.update(status=int(status[:3]), headers=encoded)
 
         environ = build_environ(scope, io.BytesIO(body))  # type: ignore[arg-type]
-        with closing(self._pages(environ, start_response)) as response:
-            return start, b"".join(response)
+        with ExitStack() as stack:
+            if self._running.acquire(timeout=PATIENCE_SECONDS):
+                stack.callback(self._running.release)
+            return start, b"".join(stack.enter_context(closing(self._pages(environ, start_response))))
 
 
 class RememberedFiles:

@@ -1,10 +1,11 @@
 from django.contrib.auth.decorators import login_not_required
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST, require_safe
 
 from navstudy.models import Participant
+from navstudy.services.studies.lifecycle import study_with_id
 from navstudy.services.trials import enrolment
 from navstudy.services.trials.questionnaires import due
 from navstudy.web.participant.cookies import with_token
@@ -18,8 +19,9 @@ from navstudy.web.participant.state import first_view
 @require_safe
 def walk(request: HttpRequest, token: str) -> HttpResponse:
     """A participant's personal link. It holds a code only once the database says that their study has ended."""
-    participant = get_object_or_404(Participant.objects.select_related("study"), token=token)
-    study = participant.study
+    if (participant := enrolment.holder_of(token)) is None:
+        raise Http404
+    study = participant.study = study_with_id(participant.study_id)
     if participant.status != Participant.Status.ACTIVE:
         page = exit_page(request, study, participant.status, participant)
     elif "declined" in request.GET:
