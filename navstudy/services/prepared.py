@@ -37,7 +37,8 @@ def prepared(build: Callable[..., QuerySet[Any, Any]]) -> Callable[..., list[Any
     @wraps(build)
     def run(*arguments: object) -> list[Any]:
         compiler, statement, parameters, converters, names = compiled(len(arguments))
-        given = [connection.ops.adapt_datetimefield_value(a) if isinstance(a, datetime) else a for a in arguments]
+        adapt = connection.ops.adapt_datetimefield_value
+        given: list[Any] = [adapt(a) if isinstance(a, datetime) else a for a in arguments]
         with connection.cursor() as cursor:
             cursor.execute(statement, [given[p.place] if isinstance(p, _Argument) else p for p in parameters])
             rows = compiler.apply_converters(cursor.fetchall(), converters)

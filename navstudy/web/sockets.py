@@ -15,7 +15,7 @@ from navstudy.web.researcher.monitor import MonitorConsumer
 deny = WebsocketDenier.as_asgi()
 router = URLRouter(
     [
-        path("p/<slug:token>/socket", participant_socket),
+        path("p/<slug:token>/socket", participant_socket),  # type: ignore[arg-type]
         path("studies/<slug:slug>/monitor/socket", CookieMiddleware(MonitorConsumer.as_asgi())),
         re_path("", deny),
     ]
