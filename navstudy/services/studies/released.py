@@ -77,8 +77,8 @@ def _store_trials(study: Study, by_worker: dict[str, list[ReleasedTrial]]) -> li
         )
         people.append(participant)
         for number, source in enumerate(trials, 1):
-            place = f"{source.condition}, {source.task.instr_id}, worker {worker}"
-            with naming(place):
+            place = f"{source.condition}, {source.task.instr_id}"  # reports and exports show it, so it names nobody
+            with naming(f"{place}, worker {worker}"):
                 stimulus_id = stimuli[source.condition, source.task.instr_id]
                 row = Trial(participant=participant, stimulus_id=stimulus_id, number=number)
                 logs.append((row, _rescore(row, source)))

@@ -212,6 +212,7 @@ def test_hears_trials_give_the_known_table_and_no_significant_gain(real_data, tm
     report = (tmp_path / "r.html").read_text()
     assert not re.search("seeded|unlimited", report)
     assert "In 1 trial the walk did not give the published scores" in report
+    assert re.fullmatch(r"[\w ()]+, \d+_\d: its path gives .+", *data["rescored"]), "the note names no worker"
     first = [90 * data["conditions"][name]["first_check_success"]["mean"] for name in ("HEAR", "No communication")]
     assert first == pytest.approx([34, 37])
     data = json.loads(run("analyze", "hear", "--json", "--baseline", "No communication", home=tmp_path).stdout)
