@@ -221,4 +221,5 @@ export class RouteMaker {
 
 function say(text: string, bad = false): void {
   Object.assign(byId("remark"), { textContent: text, className: bad ? "error" : "muted" });
+  if (bad) byId("remark").scrollIntoView({ block: "nearest" });
 }
