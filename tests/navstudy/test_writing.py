@@ -133,9 +133,10 @@ def test_a_launch_waits_for_a_worker_and_tells_everyone_how_it_stands(client_for
     draft, admin = make_draft(owner=make_researcher()), make_researcher()
     draft.shared_with.add(admin)
     first, second, page = client_for(draft.owner), client_for(admin), f"/studies/{draft.slug}/"
-    for _ in range(2):
-        text = first.post(f"{page}launch/", follow=True).text
-        assert "Waiting for a worker" in text and "already launched" not in text and "note bad" not in text
+    with override_settings(HOME=tmp_path):  # in the shared home, other tests' servers have long been missing a worker
+        for _ in range(2):
+            text = first.post(f"{page}launch/", follow=True).text
+            assert "Waiting for a worker" in text and "already launched" not in text and "note bad" not in text
     assert f"{draft.owner} has already launched this study" in second.post(f"{page}launch/", follow=True).text
     assert (draft.jobs.count(), draft.decisions.count(), stimuli(draft)) == (1, 1, 0)
     assert "opens in a moment" in client_for().get(f"/s/{draft.slug}/").text

@@ -138,7 +138,7 @@ def test_a_plan_is_written_on_its_page_survives_a_study_file_and_is_frozen_at_la
     typed = {"measure": "success", "baseline": "plain", "contrasts": ["plain − oracle"], "exclude": ["too_fast"]}
     assert "more than Success can vary" in client.post(f"{url}plan/", typed | {"smallest_effect": 120}).text
     client.post(f"{url}plan/", typed | {"smallest_effect": 7})
-    assert 'value="7.0"' in client.get(f"{url}plan/").text
+    assert 'value="7"' in client.get(f"{url}plan/").text
     config = lifecycle.launch(draft).config
     assert (config.plan.smallest_effect, config.plan.contrasts) == (0.07, [("plain", "oracle")])
     assert parse_config(tomllib.loads(study_file_text(config))) == config

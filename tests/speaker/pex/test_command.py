@@ -170,11 +170,11 @@ def test_an_interrupted_step_keeps_its_rows_and_ends_with_the_same_file(finished
     folder, reports = shutil.copytree(finished, tmp_path / "run"), []
     run = Run.open(folder, progress=lambda *report: reports.append(report))
     whole = run.read("sample/scored.jsonl")
-    run.write("sample/scored.jsonl", whole[:3])
+    run.write("sample/scored.jsonl", whole[:2])
     (folder / "sample/done.json").unlink()
     do(run, "sample")
     assert run.read("sample/scored.jsonl") == whole
-    assert [(done, total) for _, done, total in reports if done < total] == [(3, 4)]
+    assert [(done, total) for _, done, total in reports if done < total] == [(2, 3)]
 
 
 def test_a_changed_flag_deletes_only_the_work_that_it_outdates_and_only_when_told_to(finished, tmp_path):
