@@ -23,7 +23,7 @@ TARGET = "4 to 6%"
 DESIGNS = [(18, 0.0), (18, 1.0), (6, 0.0), (6, 1.5)]  # routes, and the SD over routes of an effect that averages 0
 
 
-def _study(within: bool, routes: int, participants: int = 30, conditions: int = 2) -> "Sample":
+def _study(within: bool, routes: int, participants: int = 30, conditions: int = 2) -> Sample:
     from navstudy.analysis.population import assigned
     from navstudy.services.studies.assignment import Design
 
@@ -38,7 +38,7 @@ def error_rates() -> Iterator[Row]:
 
     random = np.random.default_rng(SEED)
 
-    def rate(what: str, p: "Floats") -> Row:
+    def rate(what: str, p: Floats) -> Row:
         return what, f"{(p < 0.05).mean():.1%}", TARGET
 
     for within, name in ((False, "between"), (True, "within")):
@@ -71,7 +71,7 @@ def error_rates() -> Iterator[Row]:
         yield rate(f"False positives, preference, {routes} routes", found.p)
 
 
-def lme4(sample: "Sample", outcomes: "Floats", within: bool) -> "Floats":
+def lme4(sample: Sample, outcomes: Floats, within: bool) -> Floats:
     """For each column: the effect, its interval and p, from the model with every slope that the design allows."""
     model = f"y ~ x + (1 + x || route) + {'(1 + x || participant)' if within else '(1 | participant)'}"
     with tempfile.NamedTemporaryFile("w", suffix=".csv") as file:

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Iterator
-from typing import TypeVar
 
 import torch
 
@@ -25,7 +24,6 @@ EXPLANATIONS = (
     "The steps come in the order in which they are walked.",
     "The place to stop is vague.",
 )
-Result = TypeVar("Result")
 
 
 @torch.no_grad()
@@ -47,7 +45,7 @@ def plain_pex(scorer: Scorer, case: Case) -> float:
     return log_odds(case.explanation) - log_odds(None)
 
 
-def timed(work: Callable[[], Result]) -> tuple[Result, float, float]:
+def timed[Result](work: Callable[[], Result]) -> tuple[Result, float, float]:
     """The result, and the seconds of CPU and of the wall clock."""
     processor, wall = time.process_time(), time.perf_counter()
     with one_thread():

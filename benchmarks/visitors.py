@@ -10,7 +10,7 @@ import re
 import time
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 
 import orjson
@@ -30,7 +30,6 @@ BROWSER = (  # what Chromium says with each request
     "Sec-Fetch-Site: same-origin\r\nSec-Fetch-Mode: cors\r\nSec-Fetch-Dest: empty\r\n"
     "Accept-Encoding: gzip, deflate, br, zstd\r\nAccept-Language: en-US,en;q=0.9\r\n"
 )
-P = TypeVar("P", bound=asyncio.Protocol)
 
 
 class Visitor:
@@ -98,7 +97,7 @@ class Visitor:
             self.connections += await asyncio.gather(*(self._connect(Connection) for _ in range(lacking)))
         return await exchange(self.connections, requests)
 
-    async def _connect(self, protocol: Callable[[], P]) -> P:
+    async def _connect[P: asyncio.Protocol](self, protocol: Callable[[], P]) -> P:
         loop = asyncio.get_running_loop()
         return (await loop.create_connection(protocol, self.address.hostname or "", self.address.port or 0))[1]
 

@@ -59,7 +59,7 @@ class Connection(asyncio.Protocol):
             then(response)
 
 
-def exchange(connections: list[Connection], requests: list[bytes]) -> "asyncio.Future[list[Response]]":
+def exchange(connections: list[Connection], requests: list[bytes]) -> asyncio.Future[list[Response]]:
     """As in a browser, each connection takes the next request when it is free."""
     done, unsent = asyncio.get_running_loop().create_future(), iter(requests)
     responses: list[Response] = []
@@ -73,7 +73,7 @@ def _go_on(
     unsent: Iterator[bytes],
     count: int,
     responses: list[Response],
-    done: "asyncio.Future[list[Response]]",
+    done: asyncio.Future[list[Response]],
 ) -> None:
     def answered(response: Response) -> None:
         responses.append(response)
@@ -96,14 +96,14 @@ class Socket(asyncio.Protocol):
     def connection_made(self, transport: Any) -> None:
         self.transport, self.unread, self.open = transport, b"", False
 
-    def handshake(self, head: bytes) -> "asyncio.Future[bytes]":
+    def handshake(self, head: bytes) -> asyncio.Future[bytes]:
         upgrade = b"Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\n"
         return self._ask(head + upgrade + b"Sec-WebSocket-Key: c2l4dGVlbiBieXRlcyAuLg==\r\n\r\n")
 
-    def ask(self, message: bytes) -> "asyncio.Future[bytes]":
+    def ask(self, message: bytes) -> asyncio.Future[bytes]:
         return self._ask(_frame(TEXT, message))
 
-    def _ask(self, content: bytes) -> "asyncio.Future[bytes]":
+    def _ask(self, content: bytes) -> asyncio.Future[bytes]:
         self.answer = asyncio.get_running_loop().create_future()
         self.transport.write(content)
         return self.answer

@@ -29,7 +29,7 @@ class Annotation:
     error: str | None = None  # why the task could not be judged; it then has no spans
 
     @classmethod
-    def of(cls, judgement: Judgement, calibration: Calibration) -> "Annotation":
+    def of(cls, judgement: Judgement, calibration: Calibration) -> Annotation:
         task, verdicts = judgement.task, judgement.verdicts
         spans = (
             Span(verdict.start, verdict.end, _suggestions(task.instruction, verdict, calibration), probability)
@@ -78,7 +78,7 @@ class Detector:
         self.threshold = checkpoint.calibration.threshold
 
     @classmethod
-    def load(cls, model_dir: Path | str | None = None, cache: Path | str | None = None) -> "Detector":
+    def load(cls, model_dir: Path | str | None = None, cache: Path | str | None = None) -> Detector:
         """The default weights unless `model_dir` is given. `cache` is a folder that keeps embeddings between runs."""
         return cls(Checkpoint.load(Path(model_dir or DEFAULT_FOLDER)), Grounder(Path(cache) if cache else None))
 

@@ -56,7 +56,7 @@ class Calibration:
         return [self.slope, self.bias, self.extrinsic_slope, self.strength_slope, self.surplus_bias, self.pictures_bias]
 
     @classmethod
-    def fit(cls, verdicts: Sequence[Verdict], wrong: NDArray, replaced: NDArray) -> "Calibration":
+    def fit(cls, verdicts: Sequence[Verdict], wrong: NDArray, replaced: NDArray) -> Calibration:
         """From whether each verdict's span is a hallucination, and whether it needs replacing."""
         if wrong.all() or not wrong.any():
             raise InputError("calibration needs both correct and hallucinated spans")
@@ -69,12 +69,12 @@ class Calibration:
         fitted = replace(fitted, settings=sorted({verdict.setting for verdict in verdicts if verdict.claim}))
         return replace(fitted, threshold=_best_threshold(fitted.probabilities(verdicts)))
 
-    def sparing(self, correct: Sequence[Sequence[Verdict]], share: float) -> "Calibration":
+    def sparing(self, correct: Sequence[Sequence[Verdict]], share: float) -> Calibration:
         """With the threshold raised, if need be, until at most `share` of these correct instructions get a flag."""
         raised = (replace(self, threshold=round(float(t), 2)) for t in THRESHOLDS if t > self.threshold)
         return _first_sparing([self, *raised], correct, share)
 
-    def for_new_labels(self, correct: Sequence[Sequence[Verdict]], share: float) -> "Calibration":
+    def for_new_labels(self, correct: Sequence[Sequence[Verdict]], share: float) -> Calibration:
         """As sensitive in new scenes with labels as it can be, while it flags at most `share` of these instructions.
 
         Turns and climbs may take up half of that, and labels the rest.
@@ -85,7 +85,7 @@ class Calibration:
         for_geometry = _first_sparing(self._biased("geometry"), of_geometry, share / 2)
         return _first_sparing(for_geometry._biased("labels"), correct, share)
 
-    def _biased(self, ground: str) -> list["Calibration"]:
+    def _biased(self, ground: str) -> list[Calibration]:
         biases = ({**self.new_labels_biases, ground: round(float(bias), 1)} for bias in NEW_LABELS_BIASES)
         return [replace(self, new_labels_biases=each) for each in biases]
 

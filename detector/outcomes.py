@@ -31,7 +31,7 @@ class Shown(NamedTuple):
     length: int
 
     @classmethod
-    def of(cls, task: Task, spans: Sequence[Span], threshold: float, judged: bool = True) -> "Shown":
+    def of(cls, task: Task, spans: Sequence[Span], threshold: float, judged: bool = True) -> Shown:
         shown, gold = choose_highlights(task.instruction, spans, threshold), _gold(task)
         right = sum(any(map(span.overlaps, gold)) for span in shown)
         caught, marked = sum(any(map(e.overlaps, shown)) for e in gold), sum(s.end - s.start for s in shown)
@@ -52,11 +52,11 @@ class Outcomes:
     rank: NDArray  # of its best gold correction among the suggestions, from 1
     repeated: NDArray  # its sentence has been said before
 
-    def __getitem__(self, chosen: NDArray) -> "Outcomes":
+    def __getitem__(self, chosen: NDArray) -> Outcomes:
         return Outcomes(self.shown, *(getattr(self, field.name)[chosen] for field in fields(self)[1:]))
 
     @classmethod
-    def of(cls, tasks: Sequence[Task], annotations: Sequence[Annotation], thresholds: Sequence[float]) -> "Outcomes":
+    def of(cls, tasks: Sequence[Task], annotations: Sequence[Annotation], thresholds: Sequence[float]) -> Outcomes:
         """A gold span that the detector did not score, for whatever reason, counts as a miss."""
         rows, shown = [], []
         for task, annotation, threshold in zip(tasks, annotations, thresholds, strict=True):

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-def share(part: float, whole: float) -> float:
+def share(part: float | np.integer, whole: float | np.integer) -> float:
     """NaN where there is nothing to take a share of."""
     return float(part / whole) if whole else math.nan
 

@@ -17,7 +17,7 @@ def wrap(angle: float) -> float:
 
 def bearing(origin: ArrayLike, target: ArrayLike) -> tuple[float, float]:
     """The heading, in [0, 2π), and the elevation at which `target` is seen from `origin`."""
-    x, y, z = np.subtract(target, origin)
+    x, y, z = np.asarray(target) - np.asarray(origin)
     return math.atan2(x, y) % math.tau, math.atan2(z, math.hypot(x, y))
 
 

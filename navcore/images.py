@@ -44,7 +44,7 @@ class ImageFile:
 
 
 @contextmanager
-def opened(file: ImageFile) -> Iterator["Image"]:
+def opened(file: ImageFile) -> Iterator[Image]:
     """The image with only its header read. Whatever goes wrong in decoding it is an error that names the file."""
     from PIL import Image
 
@@ -90,7 +90,7 @@ class PanoramaSource:
     def __str__(self) -> str:
         return str(self.files[0])
 
-    def turned(self, angle: float) -> "PanoramaSource":
+    def turned(self, angle: float) -> PanoramaSource:
         """The same pixels, with all that they show moved to the right by `angle`."""
         rotation = camera_rotation(angle) @ camera_rotation(0).T @ np.reshape(self.rotation, (3, 3))
         return replace(self, rotation=tuple(rotation.ravel().tolist())) if angle else self

@@ -6,27 +6,20 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import partial
-from typing import TypeVar
 
 from navcore.errors import InputError
 
 MEMORY_BUDGET = 1_500_000_000
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
-
-def cores() -> int:
-    """Those that this process may use, which on a cluster are fewer than the machine has."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def in_processes(work: Callable[[Item], Result], items: Sequence[Item], memory: int) -> Iterator[Result | InputError]:
+def in_processes[Item, Result](
+    work: Callable[[Item], Result], items: Sequence[Item], memory: int
+) -> Iterator[Result | InputError]:
     """Each item's result in order, or the error that names it as bad. `memory` is the most bytes that one takes.
 
     If a process dies, the rest are done one at a time, so only an item that kills a process by itself is given up.
     """
-    done, workers = 0, max(1, min(len(items), cores(), MEMORY_BUDGET // memory))
+    done, workers = 0, max(1, min(len(items), os.process_cpu_count() or 1, MEMORY_BUDGET // memory))
     while done < len(items):
         # Spawned rather than forked: a fork would share this process's database connection.
         pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
@@ -43,7 +36,7 @@ def in_processes(work: Callable[[Item], Result], items: Sequence[Item], memory: 
             pool.shutdown(cancel_futures=True)
 
 
-def _attempt(work: Callable[[Item], Result], item: Item) -> Result | InputError:
+def _attempt[Item, Result](work: Callable[[Item], Result], item: Item) -> Result | InputError:
     try:
         return work(item)
     except InputError as error:

@@ -89,7 +89,7 @@ class Scene:
         return dijkstra(self._lengths, indices=origin, return_predecessors=True)
 
     @cached_property
-    def _lengths(self) -> "csr_array":
+    def _lengths(self) -> csr_array:
         from scipy.sparse import csr_array
 
         count = len(self.viewpoints)

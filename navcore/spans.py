@@ -17,14 +17,14 @@ class Span:
     def text(self, instruction: str) -> str:
         return instruction[self.start : self.end]
 
-    def overlaps(self, other: "Span") -> bool:
+    def overlaps(self, other: Span) -> bool:
         return self.start < other.end and other.start < self.end
 
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {"suggestions": list(self.suggestions)}
 
     @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> "Span":
+    def from_json(cls, stored: Mapping[str, Any]) -> Span:
         return cls(stored["start"], stored["end"], tuple(stored["suggestions"]), stored["probability"])
 
 

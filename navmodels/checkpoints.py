@@ -4,14 +4,13 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from torch import Tensor
 
 from navcore.errors import InputError, naming
 from navmodels.tensors import read_tensors, write_tensors
 
-Model = TypeVar("Model")
 Tensors = dict[str, Tensor]
 Header = dict[str, Any]
 
@@ -33,7 +32,7 @@ class CheckpointFile:
     def save(self, folder: Path, tensors: Tensors, header: Header) -> None:
         write_tensors(folder / self.name, tensors, {"kind": self.kind, "format": self.format} | header)
 
-    def load(self, folder: Path, build: Callable[[Tensors, Header], Model]) -> Model:
+    def load[Model](self, folder: Path, build: Callable[[Tensors, Header], Model]) -> Model:
         """What `build` makes of the file, once it has been brought to today's format."""
         path, command = folder / self.name, f"train_{self.kind}"
         if not folder.is_dir():

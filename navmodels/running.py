@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 from navcore.errors import InputError, naming
 from navcore.formats.tasks import check_instruction
@@ -13,7 +12,6 @@ from navmodels.progress import Progress, silent
 from navmodels.protocols import Detector, Failure, Listener, Scenes, Speaker, Walk
 
 MOST_CANDIDATES = 200
-Answer = TypeVar("Answer")
 
 
 def detect(detector: Detector, tasks: Sequence[Task], scenes: Scenes, progress: Progress = silent) -> list[Verdict]:
@@ -84,7 +82,7 @@ def _bare(task: Task) -> Task:
     return Task(task.instr_id, task.path_id, task.scan, task.path, task.heading, task.instruction, task.language)
 
 
-def _one_each(answers: Sequence[Answer], tasks: Sequence[Task]) -> Sequence[Answer]:
+def _one_each[Answer](answers: Sequence[Answer], tasks: Sequence[Task]) -> Sequence[Answer]:
     if len(answers) != len(tasks):
         raise InputError(f"the model gave {len(answers):,} answers for {len(tasks):,} tasks")
     return answers

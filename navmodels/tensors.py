@@ -21,5 +21,5 @@ def read_tensors(path: Path, what: str = "file of tensors") -> tuple[dict[str, T
         with safe_open(path, "pt") as file:
             names = file.keys()
             return {name: file.get_tensor(name) for name in names}, dict(json.loads(file.metadata()["navstudy"]))
-    except (OSError, SafetensorError, KeyError, TypeError, ValueError):
+    except OSError, SafetensorError, KeyError, TypeError, ValueError:
         raise InputError(f"{path}: is not a whole {what}") from None

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -15,7 +15,6 @@ from navcore.errors import InputError
 from navmodels.seeds import derived
 from navmodels.tensors import read_tensors, write_tensors
 
-Batch = TypeVar("Batch")
 SAVE_EVERY = 30  # seconds, and at the end of each epoch
 POOL = 30  # batches' worth of examples that are sorted by size together
 
@@ -38,7 +37,7 @@ class Resume:
     run: str = ""
 
 
-def fit(
+def fit[Batch](
     network: nn.Module,
     epochs: Sequence[Sequence[Batch]],
     losses: Callable[[Batch], Iterable[Tensor]],

@@ -92,7 +92,7 @@ class Views:
                     write_whole(path, _encoded(Image.fromarray(pixels)))
         return path.read_bytes()
 
-    def _load(self, source: PanoramaSource) -> "Panorama":
+    def _load(self, source: PanoramaSource) -> Panorama:
         from navcore.panoramas import load_panorama  # OpenCV stays out of the web process, which only counts
 
         return load_panorama(source, self.size)
@@ -124,7 +124,7 @@ def _marked(jpeg: bytes, places: Sequence[tuple[str, float]]) -> bytes:
     return _encoded(image)
 
 
-def _encoded(image: "Image") -> bytes:
+def _encoded(image: Image) -> bytes:
     content = io.BytesIO()
     image.save(content, "JPEG", quality=85)
     return content.getvalue()

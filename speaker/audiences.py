@@ -37,13 +37,13 @@ class Audience:
         return GIBBERISH not in self.hear(self.say(wording))
 
     @cached_property
-    def _hearing(self) -> "_Replacer":
+    def _hearing(self) -> _Replacer:
         understood = [(own, usual) for usual, own in reversed(list(self.says.items()))]
         lacking = [(word, GIBBERISH) for word in (*self.unknown, *self.says, *self.simpler)]
         return _Replacer([*lacking, *understood])
 
     @cached_property
-    def _saying(self) -> "_Replacer":
+    def _saying(self) -> _Replacer:
         return _Replacer([*((own, own) for own in self.says.values()), *self.says.items(), *self.simpler.items()])
 
 

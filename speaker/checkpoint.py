@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from torch import nn
 
@@ -11,7 +11,6 @@ from navmodels.checkpoints import CheckpointFile, Header, Tensors
 
 DEFAULT_FOLDER = Path(__file__).with_name("weights")
 Kind = Literal["listeners", "speaker"]
-Network = TypeVar("Network", bound=nn.Module)
 
 
 def save(folder: Path, kind: Kind, network: nn.Module, config: Any, training: Header, more: Tensors) -> None:
@@ -20,7 +19,9 @@ def save(folder: Path, kind: Kind, network: nn.Module, config: Any, training: He
     CheckpointFile(kind).save(folder, tensors | more, {"config": asdict(config), "training": training})
 
 
-def load(folder: Path | str | None, kind: Kind, build: Callable[[Header, Tensors], Network]) -> Network:
+def load[Network: nn.Module](
+    folder: Path | str | None, kind: Kind, build: Callable[[Header, Tensors], Network]
+) -> Network:
     """`build` makes the network from its configuration, and takes out of the tensors any that are not its weights."""
 
     def built(tensors: Tensors, header: Header) -> Network:

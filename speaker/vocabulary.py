@@ -31,7 +31,7 @@ class Vocabulary:
         self._numbers = {token: number for number, token in enumerate(self.tokens)}
 
     @classmethod
-    def of(cls, tokens: Iterable[str]) -> "Vocabulary":
+    def of(cls, tokens: Iterable[str]) -> Vocabulary:
         """The tokens that are not rare for a corpus of this size, and their mirror images."""
         counts = Counter(token for token in tokens if token not in SPECIAL)
         rarest = min(1 + counts.total() // 20_000, 5)

@@ -13,7 +13,7 @@ class AssetsHook(BuildHookInterface):
         if version == "editable":
             return
         if not (npm := shutil.which("npm")):
-            raise RuntimeError("Building navstudy from source needs Node.js 20 or later. A built wheel does not.")
+            raise RuntimeError("Building navstudy from source needs Node.js 26 or later. A built wheel does not.")
         if not Path(self.root, "node_modules").is_dir():
             subprocess.run([npm, "ci", "--no-audit", "--no-fund"], cwd=self.root, check=True)
         subprocess.run([npm, "run", "build"], cwd=self.root, check=True)

@@ -37,7 +37,7 @@ class Checkpoint:
         FILE.save(folder, self._tensors(), settings | {"landmarks": LANDMARKS, "training": self.training})
 
     @classmethod
-    def load(cls, folder: Path) -> "Checkpoint":
+    def load(cls, folder: Path) -> Checkpoint:
         def build(tensors: Tensors, header: Header) -> Checkpoint:
             relabel(tensors, header["landmarks"])
             network, mentions = Network(NetworkConfig(**header["network"])), Mentions.taken_from(tensors)

@@ -46,7 +46,7 @@ class SeenRoute:
     heard: NDArray[np.float16]  # (viewpoints, landmarks + 1, PLACES), from Mentions.along
 
     @classmethod
-    def of(cls, route: Route, grounder: Grounder, mentions: Mentions) -> "SeenRoute":
+    def of(cls, route: Route, grounder: Grounder, mentions: Mentions) -> SeenRoute:
         if len(route.steps) > MAX_VIEWPOINTS:
             raise InputError(f"the route has {len(route.steps)} viewpoints; the detector's limit is {MAX_VIEWPOINTS}")
         sights = [grounder.sight(route.scene, viewpoint) for viewpoint in route.viewpoints]
@@ -73,7 +73,7 @@ class Example:
     spares: NDArray[np.float32]  # (viewpoints, SPARES, SIGHT_SIZE)
 
     @classmethod
-    def of(cls, actions: Sequence[Action], seen: SeenRoute, grounder: Grounder) -> "Example":
+    def of(cls, actions: Sequence[Action], seen: SeenRoute, grounder: Grounder) -> Example:
         if len(actions) > MAX_ACTIONS:
             raise InputError(f"the instruction has {len(actions):,} actions; the detector's limit is {MAX_ACTIONS}")
         meanings = [action.meaning for action in actions]
@@ -125,7 +125,7 @@ class Batch:
     walked: Tensor  # (B, T): not padding
 
     @classmethod
-    def of(cls, examples: Sequence[Example]) -> "Batch":
+    def of(cls, examples: Sequence[Example]) -> Batch:
         heard, known = _padded([example.seen.heard for example in examples]), len(LANDMARKS)
         sight = torch.zeros(*heard.shape[:2], COLUMNS, SIGHT_SIZE + PLACES)
         sight[:, :, :known, :SIGHT_SIZE] = _padded([example.seen.sight for example in examples])
@@ -141,7 +141,7 @@ class Batch:
             _padded([np.ones(len(example.spares), bool) for example in examples]),
         )
 
-    def to(self, device: torch.device) -> "Batch":
+    def to(self, device: torch.device) -> Batch:
         return Batch(*(getattr(self, field.name).to(device) for field in fields(self)))
 
 

@@ -14,7 +14,7 @@ class Edit(NamedTuple):
     correction: str
     kind: str = ""
 
-    def touches(self, other: "Edit") -> bool:
+    def touches(self, other: Edit) -> bool:
         return self.start <= other.end and other.start <= self.end
 
 
@@ -24,7 +24,7 @@ class Corrupted(NamedTuple):
     edits: tuple[Edit, ...]  # one for each error
 
     @classmethod
-    def of(cls, instruction: str, edits: Iterable[Edit]) -> "Corrupted":
+    def of(cls, instruction: str, edits: Iterable[Edit]) -> Corrupted:
         text, read, errors, ordered = "", 0, [], tuple(sorted(edits))
         for edit in ordered:
             text += instruction[read : edit.start]

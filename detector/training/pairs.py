@@ -64,7 +64,7 @@ class PairBatch(NamedTuple):
     phrases: Tensor  # (phrases, 5): its row, then as in Pair
 
     @classmethod
-    def of(cls, network: Network, pairs: Sequence[Pair]) -> "PairBatch":
+    def of(cls, network: Network, pairs: Sequence[Pair]) -> PairBatch:
         findings, _ = network.examine(Batch.of([pair.corrupt for pair in pairs] + [pair.clean for pair in pairs]))
         table = [(row, *phrase) for row, pair in enumerate(pairs) for phrase in pair.phrases]
         table += [(row, n, 0, 0, -1) for row, pair in enumerate(pairs, len(pairs)) for n, _, _ in _numbered(pair.clean)]

@@ -66,7 +66,7 @@ def _flags(values: object, count: int) -> list[bool]:
 def _pose(entry: dict) -> np.ndarray:
     try:
         return np.array(list_field(entry, "pose"), dtype=float).reshape(4, 4)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError("pose should be a list of 16 numbers") from None
 
 
@@ -79,7 +79,7 @@ def _image_files(skyboxes: Sequence[Path]) -> dict[str, ImageFile]:
         try:
             with zipfile.ZipFile(place) as archive:
                 files |= {re.sub(".*/", "", member).lower(): ImageFile(place, member) for member in archive.namelist()}
-        except (OSError, zipfile.BadZipFile):
+        except OSError, zipfile.BadZipFile:
             raise InputError(f"{place}: is not a whole zip archive") from None
     return files
 

@@ -89,7 +89,7 @@ def number_field(record: Record, key: str) -> float:
     value = required(record, key)
     try:
         number = math.nan if isinstance(value, bool) else float(value)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         number = math.nan
     if not math.isfinite(number):
         raise InputError(f"{key} should be a number, not {brief(value)}")

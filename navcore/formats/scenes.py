@@ -76,7 +76,7 @@ class SceneFolder(Mapping[str, Scene]):
             self._scenes[name] = scene
         return self._scenes[name]
 
-    def tour(self, name: str) -> "Tour | None":
+    def tour(self, name: str) -> Tour | None:
         """The tour from which this scene is made, if it is one."""
         if name not in self._tours:
             return None

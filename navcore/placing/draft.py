@@ -139,7 +139,7 @@ class Draft(Part):
         )
 
     @classmethod
-    def of(cls, scene: Scene, turns: Mapping[str, float]) -> "Draft":
+    def of(cls, scene: Scene, turns: Mapping[str, float]) -> Draft:
         """For editing a scene that came as files."""
         names, floors = scene.viewpoints, scene.positions[:, 2] - scene.heights
         return cls(

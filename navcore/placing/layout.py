@@ -196,7 +196,7 @@ class _Terms:
         lengths += [(*pair, math.log(metres), EXACT, 0, 0) for pair, metres in typed.items()]
         self.lengths = np.array(lengths).T
 
-    def at(self, state: Floats) -> tuple[float, Floats, "csc_array"]:
+    def at(self, state: Floats) -> tuple[float, Floats, csc_array]:
         """The loss, and the errors and their Jacobian, weighted so that least squares lowers that loss."""
         from scipy.sparse import csc_array
 

@@ -13,7 +13,7 @@ from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from navcore.errors import InputError
 from navmodels.endpoint.address import Endpoint, is_local
@@ -31,9 +31,6 @@ TIMEOUT_SECONDS = 300
 TRIES = 3  # after a server's error or a lost connection
 PATIENCE_SECONDS = 600  # with a rate limit
 FIRST_WAIT_SECONDS = 0.5
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 class BadReply(Exception):
@@ -57,7 +54,7 @@ class Client:
         """How many calls these would take."""
         return sum(not path.is_file() for path in set(map(self._path, requests)))
 
-    def ask(self, request: Request, read: Callable[[str], Result]) -> Result:
+    def ask[Result](self, request: Request, read: Callable[[str], Result]) -> Result:
         """`read` makes sense of the reply or raises BadReply. Only a good reply is kept, so a rerun tries again."""
         path = self._path(request)
         with self._asking[path]:
@@ -71,7 +68,7 @@ class Client:
             write_whole(path, json.dumps(reply).encode())
             return result
 
-    def each(
+    def each[Item, Result](
         self, work: Callable[[Item], Result], items: Sequence[Item], stage: str, progress: Progress
     ) -> list[Result | Failure]:
         """`work` on every item, as many at once as the endpoint takes."""
@@ -112,7 +109,7 @@ class Client:
         return self.folder / key[:2] / f"{key}.json"
 
     @cached_property
-    def _openai(self) -> "OpenAI":
+    def _openai(self) -> OpenAI:
         import openai
 
         # A redirect or a proxy would take pictures somewhere that nobody allowed.
@@ -164,7 +161,7 @@ class Client:
         try:
             choice = completion["choices"][0]
             text, ending = choice["message"].get("content"), choice.get("finish_reason")
-        except (TypeError, LookupError, AttributeError):
+        except TypeError, LookupError, AttributeError:
             raise BadReply(f"the endpoint's answer is no chat completion: {self._quoted(completion)}") from None
         if ending in ("length", "content_filter"):
             raise BadReply(f"the reply was cut off by {'max_tokens' if ending == 'length' else 'a content filter'}")
@@ -196,6 +193,6 @@ def _content(parts: Sequence[str | Picture]) -> str | list[dict[str, Any]]:
     ]
 
 
-def _retry_after(error: "APIStatusError") -> float:
+def _retry_after(error: APIStatusError) -> float:
     seconds = error.response.headers.get("retry-after", "")
     return float(seconds) if seconds.replace(".", "", 1).isdecimal() else 0.0

@@ -38,7 +38,7 @@ def _json_in(reply: str) -> Any:
     text = re.sub(r"^```\w*|```$", "", reply).strip()
     try:
         return json.loads(text if text.startswith("[") else text[text.index("{") : text.rindex("}") + 1])
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise BadReply("the reply is not the JSON that was asked for") from None
 
 

@@ -43,7 +43,7 @@ class Mentions:
     counts: NDArray[np.float16] = field(default_factory=lambda: np.zeros((0, len(LANDMARKS) + 1), np.float16))
 
     @classmethod
-    def of(cls, tallies: Iterable[tuple[Route, NDArray[np.float32]]]) -> "Mentions":
+    def of(cls, tallies: Iterable[tuple[Route, NDArray[np.float32]]]) -> Mentions:
         sums: dict[int, NDArray] = defaultdict(lambda: np.zeros(len(LANDMARKS) + 1))
         for route, counts in tallies:
             for keys, row in zip(_keys(route), counts, strict=True):
@@ -77,7 +77,7 @@ class Mentions:
         return {"mentions.keys": from_numpy(self.keys), "mentions.counts": from_numpy(self.counts)}
 
     @classmethod
-    def taken_from(cls, tensors: dict[str, Tensor]) -> "Mentions":
+    def taken_from(cls, tensors: dict[str, Tensor]) -> Mentions:
         return cls(tensors.pop("mentions.keys").numpy(), tensors.pop("mentions.counts").numpy())
 
 

@@ -42,7 +42,7 @@ class Part:
     contrasts: list[Contrast]
 
     @classmethod
-    def of(cls, name: str, observed: Observations, focus: Focus) -> "Part":
+    def of(cls, name: str, observed: Observations, focus: Focus) -> Part:
         return cls(name, len(np.unique(observed.sample.participant)), focus.contrasts(observed))
 
 
@@ -97,10 +97,9 @@ def by_route(observed: Observations, focus: Focus) -> list[RouteResult]:
     observed = observed[~np.isnan(observed.column(focus.measure))]
     sample, width = observed.sample, len(focus.names)
     routes, firsts, codes = np.unique(sample.route, return_index=True, return_inverse=True)
-    counts, totals = (
-        np.bincount(codes * width + sample.condition, weights, len(routes) * width).reshape(-1, width).tolist()
-        for weights in (None, observed.column(focus.measure))
-    )
+    cells, size = codes * width + sample.condition, len(routes) * width
+    counts = np.bincount(cells, minlength=size).reshape(-1, width).tolist()
+    totals = np.bincount(cells, observed.column(focus.measure), size).reshape(-1, width).tolist()
     results = []
     for first, n, sums in zip(firsts, counts, totals, strict=True):
         stimulus = observed.stimuli[observed.trials[first]["stimulus_id"]]

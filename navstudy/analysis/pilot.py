@@ -57,7 +57,8 @@ def fit_population(sample: Sample, shares: Floats) -> Population:
     the precision from the residuals, as a quasi-binomial model does.
     """
     middle = shares.mean() if len(shares) else 0
-    if min(len(sample.participants), len(sample.routes), (shares > middle).sum(), (shares < middle).sum()) < FEWEST:
+    high, low = int((shares > middle).sum()), int((shares < middle).sum())
+    if min(len(sample.participants), len(sample.routes), high, low) < FEWEST:
         raise InputError(f"a pilot needs at least {FEWEST} each of participants, routes, high results and low results")
     if len(sample.cells) in (len(sample.participants), len(sample.routes)):
         raise InputError("a pilot needs participants who walked several routes, and routes that several people walked")

@@ -14,7 +14,7 @@ class Axis:
     end: float
 
     @classmethod
-    def covering(cls, low: float, high: float, start: float, end: float) -> "Axis":
+    def covering(cls, low: float, high: float, start: float, end: float) -> Axis:
         rough = (high - low or 1) / 5
         power = 10.0 ** math.floor(math.log10(rough))
         step = next(size * power for size in (1, 2, 5, 10) if size * power >= rough * (1 - 1e-9))

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -27,7 +27,6 @@ from navstudy.statistics.measures import Measure
 from navstudy.statistics.observations import Observations
 
 FEW = 10  # with fewer participants or routes than this, intervals and tests are rough
-Keyed = TypeVar("Keyed", Measure, Variable)
 
 
 @dataclass(frozen=True)
@@ -210,7 +209,7 @@ def _planned(selection: Selection, observed: Observations, flow: Flow, names: li
     return Planned(measure.key, tests, equivalence, list(departures(selection, flow, tests)))
 
 
-def _named(key: str, options: Sequence[Keyed], what: str) -> Keyed:
+def _named[Keyed: (Measure, Variable)](key: str, options: Sequence[Keyed], what: str) -> Keyed:
     """A variable's key can be given without its prefix."""
     for option in options:
         if key in (option.key, option.key.partition(":")[2]):

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 from pydantic import TypeAdapter
 
@@ -38,10 +38,7 @@ class Progress:
     ratings: dict[str, Any] = field(default_factory=dict)  # the answers to the study's questions, by their ids
 
 
-P = TypeVar("P", bound=Progress)
-
-
-class Stage(ABC, Generic[P]):
+class Stage[P: Progress](ABC):
     """One stimulus made ready for use. Stages are cached and shared between participants, so they never change."""
 
     events: ClassVar[TypeAdapter[Entry]]

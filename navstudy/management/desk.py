@@ -38,7 +38,7 @@ class Desk:
         address = self._address
         try:
             streams = await asyncio.open_unix_connection(address)
-        except (ConnectionError, FileNotFoundError):
+        except ConnectionError, FileNotFoundError:
             if address == self._address:  # otherwise another request has just started a new one
                 self._start()
             streams = await asyncio.open_unix_connection(self._address)
@@ -71,7 +71,7 @@ def run_desk(descriptor: int) -> None:
     uvloop.run(serve())
 
 
-def start_child(*arguments: str, **options: Any) -> "subprocess.Popen[bytes]":
+def start_child(*arguments: str, **options: Any) -> subprocess.Popen[bytes]:
     """A `worker` command that ends when this process does, and that Ctrl-C does not reach first."""
     command = [sys.executable, "-m", "navstudy", "worker", *arguments, "--parent", str(os.getpid())]
     environment = os.environ | {"NAVSTUDY_HOME": str(settings.HOME)}

@@ -40,7 +40,7 @@ class Standing(models.TextChoices):
 
 
 class ParticipantQuerySet(models.QuerySet["Participant"]):
-    def with_standing(self, study: Study) -> "models.QuerySet[Any]":
+    def with_standing(self, study: Study) -> models.QuerySet[Any]:
         """This study's participants, each with a `standing` that can also be filtered and grouped by."""
         status = Participant.Status
         deadline = timezone.now() - timedelta(minutes=study.config.time_limit_minutes)

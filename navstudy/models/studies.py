@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 @lru_cache(maxsize=64)
-def _parsed(stored: str) -> "StudyConfig":
+def _parsed(stored: str) -> StudyConfig:
     """Every page needs one. They are frozen, and so can be shared."""
     from navstudy.models.config import StudyConfig  # commands that need no study start faster without pydantic
 
@@ -46,7 +46,7 @@ class Study(models.Model):
         return self.slug
 
     @cached_property
-    def config(self) -> "StudyConfig":
+    def config(self) -> StudyConfig:
         return _parsed(json.dumps(self.stored_config))
 
     @property
@@ -77,7 +77,7 @@ class Condition(models.Model):
         constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_condition_in_each_place")]
 
     @property
-    def config(self) -> "ConditionConfig":
+    def config(self) -> ConditionConfig:
         return self.study.config.conditions[self.number]
 
 

@@ -14,7 +14,7 @@ IMPORTING, DISCARDED = f"{HIDDEN}importing ", f"{HIDDEN}discarded "
 
 
 class VisibleSets(models.Manager["TaskSet"]):
-    def get_queryset(self) -> "models.QuerySet[TaskSet]":
+    def get_queryset(self) -> models.QuerySet[TaskSet]:
         return super().get_queryset().exclude(name__startswith=HIDDEN)
 
 
@@ -113,7 +113,7 @@ class Verdict(models.Model):
         constraints = [models.UniqueConstraint(fields=["task", "source"], name="one_verdict_from_each_source")]
 
     @classmethod
-    def of(cls, task_id: int, source: str, verdict: CoreVerdict) -> "Verdict":
+    def of(cls, task_id: int, source: str, verdict: CoreVerdict) -> Verdict:
         stored = {"spans": [span.to_json() for span in verdict.spans], "error": verdict.error or ""}
         return cls(task_id=task_id, source=source, **(vars(verdict) | stored))
 

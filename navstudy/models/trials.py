@@ -5,7 +5,7 @@ from navstudy.models.studies import Stimulus
 
 
 class TrialQuerySet(models.QuerySet["Trial"]):
-    def counted(self) -> "TrialQuerySet":
+    def counted(self) -> TrialQuerySet:
         """The trials that results are made of: answered study routes of participants who are not excluded."""
         return self.filter(stimulus__role=Stimulus.Role.ROUTE, answered=True, participant__exclusion="")
 

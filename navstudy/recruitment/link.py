@@ -33,7 +33,7 @@ class PlainLink:
     submission_parameter = ""
     submission_pattern = r"[A-Za-z0-9_-]{0,64}"
 
-    def __init__(self, settings: "Recruitment") -> None:
+    def __init__(self, settings: Recruitment) -> None:
         self.settings = settings
         self.id_parameter = settings.id_parameter or self.id_parameter
         self.submission_parameter = settings.submission_parameter or self.submission_parameter

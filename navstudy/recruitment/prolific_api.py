@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any
 from urllib.parse import urlencode
 
 from django.conf import settings
@@ -24,7 +24,6 @@ REFUSALS = {
     429: "Prolific is busy with other requests. Try again in a minute.",
 }
 
-T = TypeVar("T")
 Id = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
 Status = Annotated[str, StringConstraints(to_upper=True, pattern=r"^[A-Za-z _-]{1,50}$")]
 Currency = Annotated[str, StringConstraints(pattern=r"^[A-Z]{3}$")]
@@ -138,7 +137,7 @@ def bonus_lines(bonuses: Sequence[tuple[str, int]]) -> str:
 
 
 @cache
-def http() -> "httpx.Client":
+def http() -> httpx.Client:
     """One client for all calls, because making one loads every certificate authority."""
     from http.cookiejar import CookieJar, DefaultCookiePolicy
 
@@ -242,7 +241,7 @@ class ProlificApi:
     def _decide(self, submission: str, body: dict[str, str]) -> str:
         return self._call(_SubmissionDetail, "POST", f"submissions/{submission}/transition/", body).status
 
-    def _list(self, shape: type[T], path: str, **query: Any) -> Iterator[T]:
+    def _list[T](self, shape: type[T], path: str, **query: Any) -> Iterator[T]:
         """Pages are followed by their links. Prolific's description has no links, so a full page is followed too."""
         address: str | None = f"{path}?{urlencode(query)}" if query else path
         read: list[list[Any]] = []
@@ -270,7 +269,7 @@ class ProlificApi:
             raise NotDone("Prolific's list continues at another address, which gets no token.")
         return str(url).removeprefix(f"{self._root}/") if url else None
 
-    def _call(self, shape: type[T], method: str, path: str, body: Any = None) -> T:
+    def _call[T](self, shape: type[T], method: str, path: str, body: Any = None) -> T:
         import httpx
 
         deadline = min(time.monotonic() + TIMEOUT_SECONDS, self._deadline or float("inf"))
@@ -283,7 +282,7 @@ class ProlificApi:
                     content += chunk
                     if time.monotonic() > deadline:
                         raise httpx.ReadTimeout("the answer came too slowly")
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout):
+        except httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout:
             raise NotDone("Prolific could not be reached.") from None
         except httpx.HTTPError:
             raise Unanswered("Prolific did not answer.") from None
@@ -302,10 +301,10 @@ class ProlificApi:
         return _checked(shape, reply)
 
 
-def _checked(shape: type[T], reply: object) -> T:
+def _checked[T](shape: type[T], reply: object) -> T:
     try:
         return _adapter(shape).validate_python(reply)  # type: ignore[arg-type]
-    except (ValidationError, OverflowError):
+    except ValidationError, OverflowError:
         raise Unanswered("Prolific's answer was not in the form that it documents.") from None
 
 

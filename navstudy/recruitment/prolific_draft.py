@@ -41,12 +41,12 @@ class Listing(BaseModel):
             filters.append({"filter_id": APPROVAL_RATE, "selected_range": {"lower": self.approval_rate, "upper": 100}})
         return filters
 
-    def time_limit(self, config: "StudyConfig") -> int:
+    def time_limit(self, config: StudyConfig) -> int:
         """The study's own, unless that is below the least that Prolific allows for the estimated time."""
         return math.ceil(max(config.time_limit_minutes, 2 + 2 * self.minutes + 2 * math.sqrt(self.minutes)))
 
 
-def draft_fields(listing: Listing, config: "StudyConfig", study_url: str) -> dict[str, Any]:
+def draft_fields(listing: Listing, config: StudyConfig, study_url: str) -> dict[str, Any]:
     paragraphs = [" ".join(part.split()) for part in listing.description.split("\n\n") if part.strip()]
     review = {"action": "MANUALLY_REVIEW"}
     exits = {

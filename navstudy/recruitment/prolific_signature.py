@@ -34,7 +34,7 @@ class Keys:
         self._fetched_at = self._tried_at = -float("inf")
         self._fetching = threading.Lock()
 
-    def named(self, key_id: str | None) -> "PyJWK":
+    def named(self, key_id: str | None) -> PyJWK:
         fresh = key_id in self._keys and time.monotonic() < self._fetched_at + KEPT_SECONDS
         # Someone whose key is known does not wait for another's request.
         if not fresh and self._fetching.acquire(blocking=key_id not in self._keys):
@@ -80,7 +80,7 @@ def verified_entry(platform: PlainLink, query: Mapping[str, str], study_url: str
             leeway=30,
             options={"require": ["exp", "sub", "aud", "prolific"], "verify_aud": False},
         )
-    except (jwt.PyJWTError, ValueError):
+    except jwt.PyJWTError, ValueError:
         raise BadEntry from None
     # Prolific does not say whether the audience includes the link's query, so only what comes before it counts.
     audiences = claims["aud"] if isinstance(claims["aud"], list) else [claims["aud"]]

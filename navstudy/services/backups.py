@@ -105,7 +105,7 @@ def _unpack(source: Path, folder: Path) -> None:
             archive.fileobj.seek(archive.offset)  # a tar file that is cut off between two members still unpacks
             if archive.fileobj.read(512) != bytes(512):
                 raise broken
-    except (tarfile.TarError, EOFError):
+    except tarfile.TarError, EOFError:
         raise broken from None
 
 

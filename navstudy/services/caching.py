@@ -5,12 +5,10 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from functools import lru_cache, wraps
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
-def built_once(size: int) -> Callable[[Callable[..., T]], Callable[..., T]]:
+def built_once[T](size: int) -> Callable[[Callable[..., T]], Callable[..., T]]:
     """As `lru_cache`, but threads that ask for the same thing wait for the first, and do not each build it."""
 
     def decorate(build: Callable[..., T]) -> Callable[..., T]:

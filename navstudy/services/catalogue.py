@@ -116,7 +116,7 @@ def add_checkpoint(name: str, kind: str, weights: bytes) -> RegisteredModel:
     try:
         header = orjson.loads(weights[8 : 8 + int.from_bytes(weights[:8], "little")])
         orjson.loads(header["__metadata__"]["navstudy"])
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         names = ", ".join(CHECKPOINT_FILES.values())
         raise InputError(f"That is not one of the files that navstudy's training commands write: {names}.") from None
     return RegisteredModel.objects.create(name=name, kind=kind, weights=weights)

@@ -103,7 +103,7 @@ def _ping(url: str) -> bool:
     try:
         with redis.Redis.from_url(url, socket_timeout=1, socket_connect_timeout=1) as broker:
             return bool(broker.ping())
-    except (redis.RedisError, OSError):
+    except redis.RedisError, OSError:
         return False
 
 

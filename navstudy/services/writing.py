@@ -6,8 +6,8 @@ import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from itertools import islice
-from typing import Any, TypeVar
+from itertools import batched, islice
+from typing import Any
 
 from django.db import OperationalError, connection, connections, transaction
 from django.db.models import Model, QuerySet
@@ -18,7 +18,6 @@ CREATIONS_A_TURN, DELETIONS_A_TURN, PEOPLE_A_TURN = 100, 500, 10  # a person bri
 WORK_SECONDS = 0.04
 REST_SECONDS = 0.03  # a process that waits for the lock looks for it again at least this often, at first
 
-T = TypeVar("T")
 _turn, _next_in_line = threading.Lock(), threading.Lock()
 
 
@@ -90,7 +89,7 @@ def insert_in_turns(model: type[Model], rows: Iterable[Model], owner: QuerySet[A
     `owner` is the row that is locked by whoever deletes them, so that no deletion misses a turn that is under way.
     """
     if not _has_one_lock():
-        for part in parts(rows, ROWS_A_TURN):
+        for part in batched(rows, ROWS_A_TURN, strict=False):
             with transaction.atomic():
                 if owner is not None:
                     list(owner.select_for_update(no_key=True).values_list("id"))
@@ -106,7 +105,7 @@ def insert_in_turns(model: type[Model], rows: Iterable[Model], owner: QuerySet[A
 
 def create_in_turns(model: type[Model], rows: Iterable[Model]) -> None:
     turn = Turns()
-    for part in parts(rows, CREATIONS_A_TURN):
+    for part in batched(rows, CREATIONS_A_TURN, strict=False):
         with turn():
             model._base_manager.bulk_create(part)
 
@@ -129,7 +128,7 @@ def delete_in_turns(rows: QuerySet[Any], at_once: int = DELETIONS_A_TURN, until:
     """With any that are added meanwhile. Says whether it finished before the monotonic time `until`."""
     turn = Turns()
     while ids := list(rows.order_by().values_list("id", flat=True)):
-        for part in parts(ids, at_once):
+        for part in batched(ids, at_once, strict=False):
             if time.monotonic() > until:
                 return False
             with turn():
@@ -138,12 +137,6 @@ def delete_in_turns(rows: QuerySet[Any], at_once: int = DELETIONS_A_TURN, until:
                     list(chosen.select_for_update().values_list("id"))
                 chosen.delete()
     return True
-
-
-def parts(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    items = iter(items)
-    while part := list(islice(items, size)):
-        yield part
 
 
 def _has_one_lock() -> bool:

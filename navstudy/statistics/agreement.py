@@ -32,7 +32,7 @@ def krippendorff_alpha(items: Sequence[NDArray[np.bool_]]) -> Estimate:
 def _totals(item: NDArray[np.bool_]) -> tuple[float, float, float]:
     """The item's yeses, its noes, and its coincidences of a yes with a no."""
     yes, no = item.sum(axis=0), (~item).sum(axis=0)
-    return yes.sum(), no.sum(), (yes * no).sum() / (len(item) - 1)
+    return int(yes.sum()), int(no.sum()), int((yes * no).sum()) / (len(item) - 1)
 
 
 def _alpha(totals: Floats) -> Floats:

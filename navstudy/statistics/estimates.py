@@ -65,7 +65,7 @@ def contrast(
     `names` is indexed by label.
     """
     families: dict[int, list[tuple[str, str, list[float]]]] = defaultdict(list)
-    for first, second in combinations(np.unique(sample.condition), 2) if pairs is None else pairs:
+    for first, second in combinations(np.unique(sample.condition).tolist(), 2) if pairs is None else pairs:
         both = np.isin(sample.condition, (first, second))
         for rows, columns, bounds in _complete_parts(values[both], measures):
             if len((pair := sample[both][rows]).conditions) == 2:

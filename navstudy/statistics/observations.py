@@ -21,7 +21,7 @@ class Observations:
     trials: list[dict[str, Any]]  # each row's trial: its stored fields, with its progress
     stimuli: dict[int, dict[str, Any]]
 
-    def __getitem__(self, kept: NDArray) -> "Observations":
+    def __getitem__(self, kept: NDArray) -> Observations:
         """`kept` is true or false for each row."""
         trials = list(compress(self.trials, kept))
         return Observations(self.sample[kept], self.measures, self.values[kept], trials, self.stimuli)

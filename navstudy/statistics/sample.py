@@ -39,7 +39,7 @@ class Clusters:
         """For each trial, the size of its cluster, as a column."""
         return self.sizes[self.codes, None].astype(float)
 
-    def crossed(self, other: "Clusters") -> "Clusters":
+    def crossed(self, other: Clusters) -> Clusters:
         return Clusters(self.codes * len(other) + other.codes)
 
 
@@ -54,7 +54,7 @@ class Sample:
     def __len__(self) -> int:
         return len(self.condition)
 
-    def __getitem__(self, rows: NDArray | slice) -> "Sample":
+    def __getitem__(self, rows: NDArray | slice) -> Sample:
         return Sample(self.participant[rows], self.route[rows], self.condition[rows])
 
     @cached_property

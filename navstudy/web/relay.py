@@ -29,7 +29,7 @@ class Pipe:
         try:
             size = int.from_bytes(await self._reader.readexactly(4))
             return pickle.loads(await self._reader.readexactly(size))
-        except (asyncio.IncompleteReadError, ConnectionError):
+        except asyncio.IncompleteReadError, ConnectionError:
             return None
 
     async def write(self, message: Message | None) -> None:

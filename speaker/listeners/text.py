@@ -56,7 +56,7 @@ class Texts(NamedTuple):
     real: Tensor  # (instructions, units): false for padding
 
     @classmethod
-    def of(cls, encoded: Sequence[NDArray[np.int32]], no_landmark: int) -> "Texts":
+    def of(cls, encoded: Sequence[NDArray[np.int32]], no_landmark: int) -> Texts:
         lengths = torch.tensor([len(rows) for rows in encoded])
         table = np.full((len(encoded), int(lengths.max()), 1 + BAG_SIZE), PAD, np.int64)
         table[..., 0] = no_landmark

@@ -27,7 +27,7 @@ class Outlook(NamedTuple):
     memory: Tensor | int = 0  # (instructions, 1): which of those each instruction is followed with
 
     @classmethod
-    def of(cls, presence: Tensor, is_room: Tensor, basis: Tensor) -> "Outlook":
+    def of(cls, presence: Tensor, is_room: Tensor, basis: Tensor) -> Outlook:
         rooms, objects = (torch.nn.functional.normalize(presence[:, kind] ** 2, dim=1) for kind in (is_room, ~is_room))
         return cls(presence, presence @ basis, rooms, objects)
 
@@ -162,6 +162,6 @@ class Walkers:
 
 def chosen(values: Tensor, choice: Tensor) -> Tensor:
     """(..., options, width) at each walker's choice: (..., width)."""
-    shape = tuple(map(max, values.shape[:3], choice.shape))
+    shape = tuple(map(max, values.shape[:3], choice.shape, strict=True))
     index = choice[..., None, None].expand(*shape, 1, values.shape[-1])
     return values.expand(*shape, -1, -1).gather(3, index)[..., 0, :]

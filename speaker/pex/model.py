@@ -32,7 +32,7 @@ class LanguageModel:
         device: str = "auto",
         precision: str = "auto",
         adapters: Sequence[Path] = (),
-    ) -> "LanguageModel":
+    ) -> LanguageModel:
         """`name` is a folder or a name on huggingface.co. LoRA `adapters` are merged into the weights, in order."""
         place = _device(device)
         if precision == "auto":
@@ -61,7 +61,7 @@ class LanguageModel:
                 if len(outputs) == 2:
                     inputs["position_ids"] = inputs["position_ids"] * 3
                     outputs.append(self.network(**inputs, logits_to_keep=last, use_cache=False).logits)
-            except (TypeError, ValueError, RuntimeError, IndexError):
+            except TypeError, ValueError, RuntimeError, IndexError:
                 return False
         one, other_branch, moved = outputs
         return one.shape[1] == 1 and torch.allclose(one, other_branch, atol=1e-5) and not torch.equal(one, moved)
@@ -88,7 +88,7 @@ def _device(name: str) -> torch.device:
         return torch.zeros(
             1, device=("cuda" if torch.cuda.is_available() else "cpu") if name == "auto" else name
         ).device
-    except (RuntimeError, AssertionError, ImportError):
+    except RuntimeError, AssertionError, ImportError:
         raise InputError(f"the device {name} is not available; name one such as cpu, cuda or cuda:1") from None
 
 
@@ -122,5 +122,5 @@ def _merged(network: Any, adapter: Path) -> Any:
         raise InputError(f"{adapter}: does not hold a LoRA adapter")
     try:
         return PeftModel.from_pretrained(network, adapter, torch_device="cpu").merge_and_unload()
-    except (OSError, ValueError, RuntimeError, SafetensorError):
+    except OSError, ValueError, RuntimeError, SafetensorError:
         raise InputError(f"{adapter}: the adapter is damaged, or was trained on another model") from None

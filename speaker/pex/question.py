@@ -27,7 +27,7 @@ class Question:
         raise InputError(f"{brief(written)} is a third label; the two labels are {' and '.join(self.labels)}")
 
     @classmethod
-    def parse(cls, wording: str, labels: str) -> "Question":
+    def parse(cls, wording: str, labels: str) -> Question:
         """`labels` is "A,B"."""
         return cls(wording.strip(), tuple(label.strip() for label in labels.split(",")))
 

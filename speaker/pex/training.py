@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from peft import LoraConfig, get_peft_model
@@ -14,8 +14,6 @@ from torch.nn import functional
 
 from navmodels.training import Optimiser, Resume, fit
 from speaker.pex.model import LanguageModel
-
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -46,7 +44,7 @@ def dpo_loss(policy: Tensor, reference: Tensor, beta: float) -> Tensor:
     return -functional.logsigmoid(beta * (gains[:, 0] - gains[:, 1])).mean()
 
 
-def fine_tune(
+def fine_tune[Item](
     model: LanguageModel,
     items: Sequence[Item],
     losses: Callable[[list[Item]], Iterator[Tensor]],

@@ -2,7 +2,7 @@ import random
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import Literal
 
 from typing_extensions import TypedDict
 
@@ -49,10 +49,7 @@ class GuidedState(TypedDict):
     answers: dict[str, int | str]
 
 
-P = TypeVar("P", bound=GuidedProgress)
-
-
-class GuidedStage(Stage[P]):
+class GuidedStage[P: GuidedProgress](Stage[P]):
     endings = ("submit",)
 
     def __init__(self, stimulus: Stimulus, scene: Scene, task: Task) -> None:

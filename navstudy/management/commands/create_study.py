@@ -32,7 +32,7 @@ class Command(base.Command):
             if not options["draft"]:
                 try:
                     study = lifecycle.launch(study)
-                except (InputError, KeyboardInterrupt):
+                except InputError, KeyboardInterrupt:
                     discard_study(study)
                     raise
         for names in identical_conditions(study):

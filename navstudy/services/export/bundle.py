@@ -89,7 +89,7 @@ def _left_over(folder: Path, names: list[str]) -> list[str]:
     """The files of an earlier export in this folder that the new one lacks. They would disagree with it."""
     try:
         earlier = set(orjson.loads((folder / "study.json").read_bytes())["files"])
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return []
     return [path.name for path in folder.iterdir() if path.name in earlier.difference(names)]
 

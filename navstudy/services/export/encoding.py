@@ -2,9 +2,9 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import datetime
-from itertools import islice
+from itertools import batched
 from typing import Any
 
 import orjson
@@ -13,6 +13,7 @@ from navstudy.services.export.selection import Row
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 AS_THEY_ARE = {int, float, type(None)}
+BATCH = 1000  # rows
 
 
 def csv_lines(rows: Iterable[Iterable[Any]]) -> bytes:
@@ -23,19 +24,13 @@ def csv_lines(rows: Iterable[Iterable[Any]]) -> bytes:
 
 def csv_chunks(columns: Iterable[str], rows: Iterable[Row]) -> Iterator[bytes]:
     yield csv_lines([columns])
-    for batch in _batches(rows):
+    for batch in batched(rows, BATCH, strict=False):
         yield csv_lines(map(row.get, columns) for row in batch)
 
 
 def json_lines(rows: Iterable[Row]) -> Iterator[bytes]:
-    for batch in _batches(rows):
+    for batch in batched(rows, BATCH, strict=False):
         yield b"".join([orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE) for row in batch])
-
-
-def _batches(rows: Iterable[Row]) -> Iterator[Sequence[Row]]:
-    rest = iter(rows)
-    while batch := list(islice(rest, 1000)):
-        yield batch
 
 
 def _cell(value: Any) -> Any:

@@ -49,7 +49,7 @@ def restore_export(path: Path, slug: str) -> Study:
             return _restore(content, log, slug)
     except OSError as error:
         raise InputError(f"cannot be read ({error.strerror})") from None
-    except (zipfile.BadZipFile, zlib.error, EOFError):
+    except zipfile.BadZipFile, zlib.error, EOFError:
         raise InputError("is a damaged archive; download it again") from None
     except DAMAGE as error:
         raise InputError(f"its records are damaged ({type(error).__name__}: {str(error)[:100]})") from None

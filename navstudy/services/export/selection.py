@@ -74,7 +74,7 @@ class Table:
     columns: dict[str, str]  # each one's line in the codebook
     rows: Callable[[], Iterable[Row]] = list
 
-    def filled(self, selection: Selection) -> "Table":
+    def filled(self, selection: Selection) -> Table:
         """With its rows worked out once for every format, each with exactly the table's columns."""
         rows = [
             dict(zip(self.columns, map(row.get, self.columns), strict=True), **selection.mark) for row in self.rows()

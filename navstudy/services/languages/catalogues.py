@@ -114,7 +114,7 @@ def _fault(message: str, text: str) -> str | None:
 def _locale(code: str) -> Locale | None:
     try:
         return Locale.parse(code, sep="-")
-    except (UnknownLocaleError, ValueError):
+    except UnknownLocaleError, ValueError:
         return None
 
 

@@ -44,7 +44,7 @@ def token_of(study: Study) -> str:
     raise InputError("Enter the platform's token on the Recruit page first.")
 
 
-def _cipher() -> "Fernet":
+def _cipher() -> Fernet:
     from cryptography.fernet import Fernet
 
     return Fernet(base64.urlsafe_b64encode(salted_hmac("credentials", "", algorithm="sha256").digest()))

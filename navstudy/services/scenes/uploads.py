@@ -120,7 +120,7 @@ def store_plan(content: bytes) -> str:
     """A floor plan, which the browser has shrunk and made a JPEG. Gives its folder."""
     try:
         Image.open(io.BytesIO(content), formats=["JPEG"])
-    except (OSError, Image.DecompressionBombError):
+    except OSError, Image.DecompressionBombError:
         raise InputError("The floor plan should be a picture.") from None
     folder = settings.PANORAMA_ROOT / hashlib.sha256(content).hexdigest()[:20]
     try:

@@ -20,7 +20,7 @@ class Coverage:
     right: int  # of them, the ones that overlap a gold span
 
     @classmethod
-    def of(cls, tasks: Sequence[Task], highlights: Sequence[Sequence[Span]]) -> "Coverage":
+    def of(cls, tasks: Sequence[Task], highlights: Sequence[Sequence[Span]]) -> Coverage:
         pairs = [
             (load_spans(task.gold), own) for task, own in zip(tasks, highlights, strict=True) if task.gold is not None
         ]

@@ -8,12 +8,13 @@ every column that it reads, and in a crowd it then waits to get it back.
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import batched
 from typing import Any, NamedTuple
 
 import orjson
 from django.db import connection
 
-from navstudy.services.writing import execute_in_turns, parts
+from navstudy.services.writing import execute_in_turns
 
 ROWS_A_STATEMENT = 50
 _INSERT = "INSERT INTO navstudy_event (trial_id, seq, kind, t, data, received_at) VALUES "
@@ -70,7 +71,7 @@ def open_trials(participant_ids: Collection[int]) -> dict[int, OpenTrial]:
 def append_events(rows: Sequence[EventRow], received_at: datetime | None) -> None:
     stamp = connection.ops.adapt_datetimefield_value(received_at)
     with connection.cursor() as cursor:
-        for part in parts(rows, ROWS_A_STATEMENT):
+        for part in batched(rows, ROWS_A_STATEMENT, strict=False):
             values = [value for row in part for value in _values(row, stamp)]
             cursor.execute(_INSERT + ", ".join([_ROW] * len(part)), values)
 
@@ -88,7 +89,7 @@ def _values(row: EventRow, stamp: object) -> tuple:
 def save_progress(trials: Collection[OpenTrial]) -> None:
     json = "jsonb" if connection.vendor == "postgresql" else "text"
     with connection.cursor() as cursor:
-        for part in parts(trials, ROWS_A_STATEMENT):
+        for part in batched(trials, ROWS_A_STATEMENT, strict=False):
             cases, ids = " WHEN %s THEN %s" * len(part), ", ".join(["%s"] * len(part))
             cursor.execute(
                 f"UPDATE navstudy_trial SET progress = CAST(CASE id{cases} END AS {json}) WHERE id IN ({ids})",

@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 from datetime import timedelta
+from itertools import batched
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
@@ -12,7 +13,6 @@ from django.views.decorators.http import require_safe
 
 from navstudy.models import Participant, Scene
 from navstudy.services.caching import built_once
-from navstudy.services.writing import parts
 from navstudy.web.participant.cookies import all_tokens
 
 IMAGE_PATH = r"panoramas/(?P<folder>[0-9a-f]{20})/(?P<name>preview|[0-5]-[0-3]-[0-3])\.webp\Z"
@@ -44,7 +44,7 @@ def folders_for(browsers: Sequence[tuple[str, Sequence[str]]]) -> list[frozenset
     until that has ended for its participant."""
     taking_part = Q(finished_at=None) | Q(finished_at__gt=timezone.now() - LAST_REQUESTS)
     studies: dict[tuple[str, str], int] = {}
-    for tokens in parts((token for _, own in browsers for token in own), TOKENS_A_QUERY):
+    for tokens in batched((token for _, own in browsers for token in own), TOKENS_A_QUERY, strict=False):
         people = Participant.objects.filter(taking_part, token__in=tokens).order_by()
         studies |= {(slug, token): pk for slug, token, pk in people.values_list("study__slug", "token", "study_id")}
     return [

@@ -25,7 +25,7 @@ class Pass:
     used: float
     until: float = 0
     folders: frozenset[str] = frozenset()
-    look_up: "asyncio.Task[None] | None" = None
+    look_up: asyncio.Task[None] | None = None
 
 
 class Passes:

@@ -21,7 +21,7 @@ LIMITS = {"minimum": "min", "maximum": "max", "maxLength": "maxlength"}  # and t
 
 
 class SectionField(forms.BoundField):
-    form: "SectionForm"
+    form: SectionForm
 
     @property
     def platforms(self) -> str:

@@ -39,7 +39,7 @@ class Run:
         redo: bool = False,
         device: str = "auto",
         progress: Progress = silent,
-    ) -> "Run":
+    ) -> Run:
         """Starts a run or takes one up. A change that would outdate a step's files needs `redo`, which deletes them."""
         stored = _stored_settings(folder)
         if not stored and not (data and changes and {"labels", "question"} <= set(changes)):

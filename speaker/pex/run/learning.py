@@ -20,7 +20,7 @@ from speaker.pex.run.controls import TAUGHT
 from speaker.pex.run.explaining import explain
 from speaker.pex.run.folder import Row, Run
 from speaker.pex.scoring import Scorer
-from speaker.pex.training import Item, Schedule, adapted, fine_tune
+from speaker.pex.training import Schedule, adapted, fine_tune
 
 TASK_BATCH = 8  # texts
 PART_TOKENS = 1024  # a batch with more is differentiated in parts
@@ -139,7 +139,7 @@ def imitation_losses(model: LanguageModel, batch: list[Continuation]) -> Iterato
         yield -(log_likelihoods(model, part) / lengths).sum() / len(batch)
 
 
-def train_adapter(
+def train_adapter[Item](
     run: Run,
     folder: str,
     model: LanguageModel,

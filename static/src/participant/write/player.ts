@@ -24,7 +24,7 @@ export class WritePlayer extends GuidedPlayer<WriteState> {
     this.box.onpaste = (event) => this.expect(event.clipboardData);
     this.box.ondrop = (event) => this.expect(event.dataTransfer);
     this.box.oninput = (event) => {
-      const pasted = this.foreign && /^insertFrom(Paste|Drop)/.test((event as InputEvent).inputType);
+      const pasted = this.foreign && /^insertFrom(Paste|Drop)/.test(event.inputType);
       this.soon("draft", () => this.edit(pasted));
       if (pasted) this.flush();
     };
