@@ -75,7 +75,7 @@ def _rooms_in_view(claim: Claim, reading: Reading, pixels: PixelGrounder) -> Cha
     shares = np.exp([pixels.rooms(source, ROOM_NAMES).mean(0) for source in reading.route.panoramas])
     shares, where = shares / shares.sum(1, keepdims=True), reading.slots[claim.number]
     if reading.actions[claim.number].meaning[0] in ("move:into", "move:to"):
-        where = 0.25 * where + 0.75 * np.append(0, where[:-1])
+        where = 0.25 * where + 0.75 * np.pad(where[:-1], (1, 0))
     # People say "hallway" sooner than "stairwell", so the first name of a sort is favoured.
     return (
         (c * (1 + (name == ALIKE_ROOMS[name][0])), name) for c, name in zip(where @ shares, ROOM_NAMES, strict=True)

@@ -20,6 +20,7 @@ os.environ.update(
     REDIS_URL="",
     NAVSTUDY_URL="",
     **dict.fromkeys(["NAVSTUDY_DETECTOR", "NAVSTUDY_SPEAKER", "NAVSTUDY_LISTENERS", "NAVSTUDY_REASONS_MODEL"], ""),
+    HF_HUB_ETAG_TIMEOUT="3600",  # a mirror may be slow, but the hub's client overflows on much longer timeouts
     DJANGO_SETTINGS_MODULE="navstudy.settings",
     DJANGO_ALLOW_ASYNC_UNSAFE="1",  # Playwright runs an event loop on the tests' thread
 )
