@@ -13,7 +13,8 @@ MOST_ROUTES = 100
 
 
 def routes_table(analysis: Analysis) -> Table:
-    measure, routes, note = analysis.measure, analysis.routes, "From the lowest mean to the highest."
+    measure, routes, note = analysis.measure, analysis.routes, f"{analysis.route_order.capitalize()}."
+    first = 0 if analysis.pooled else 1  # the first column is over all conditions
     if len(routes) > MOST_ROUTES:
         note = f"The {MOST_ROUTES // 2} lowest and highest of {len(routes):,} routes. The JSON has them all."
         routes = routes[: MOST_ROUTES // 2] + routes[-MOST_ROUTES // 2 :]
@@ -23,11 +24,12 @@ def routes_table(analysis: Analysis) -> Table:
             [
                 Cell(measure.write(mean), f"n = {n}" if n else "")
                 for mean, n in zip([route.mean, *route.means], [sum(route.n), *route.n], strict=True)
-            ],
+            ][first:],
         )
         for route in routes
     ]
-    return Table(f"By route: {measure.label}", note, ["Route", "All", *(c.name for c in analysis.conditions)], rows)
+    columns = ["All", *(condition.name for condition in analysis.conditions)][first:]
+    return Table(f"By route: {measure.label}", note, ["Route", *columns], rows)
 
 
 def exclusions_table(analysis: Analysis) -> Table:
@@ -48,7 +50,7 @@ def order_tables(analysis: Analysis) -> list[Table]:
     places = [(f"Route {n}", [mean_cell(measure, found)]) for n, found in enumerate(order.positions, 1)]
     carried = "Nothing can carry over to a first route. A contrast that changes with order suggests that something did."
     return [
-        Table("By place in the order", note, ["Place", measure.label], places),
+        *([Table("By place in the order", note, ["Place", measure.label], places)] if places else []),
         _parts_table("Contrasts by order", carried, measure, [order.first_only, *order.halves.parts]),
         _interactions_table(measure, order.halves),
     ]

@@ -68,14 +68,14 @@ class Split:
 class RouteResult:
     scene: str
     path_id: str
-    mean: float
+    mean: float | None  # None where trials compare conditions
     n: list[int]  # this and `means` are by condition
     means: list[float | None]
 
 
 @dataclass(frozen=True)
 class Order:
-    positions: list[Estimate]  # over all conditions, from each participant's first route on
+    positions: list[Estimate]  # over all conditions, from each participant's first route on; none if they are paired
     change: Contrast | None  # later routes less earlier ones
     first_only: Part  # nothing can have carried over to a participant's first route
     halves: Split
@@ -93,21 +93,20 @@ def split(observed: Observations, focus: Focus, by: str, groups: NDArray, names:
 
 
 def by_route(observed: Observations, focus: Focus) -> list[RouteResult]:
-    """From the lowest mean to the highest."""
+    """From the lowest mean to the highest. Where trials compare conditions, it is the first condition's mean."""
     observed = observed[~np.isnan(observed.column(focus.measure))]
     sample, width = observed.sample, len(focus.names)
     routes, firsts, codes = np.unique(sample.route, return_index=True, return_inverse=True)
     cells, size = codes * width + sample.condition, len(routes) * width
     counts = np.bincount(cells, minlength=size).reshape(-1, width).tolist()
     totals = np.bincount(cells, observed.column(focus.measure), size).reshape(-1, width).tolist()
-    results = []
+    results, paired = [], observed.paired
     for first, n, sums in zip(firsts, counts, totals, strict=True):
         stimulus = observed.stimuli[observed.trials[first]["stimulus_id"]]
         means = [total / count if count else None for total, count in zip(sums, n, strict=True)]
-        results.append(
-            RouteResult(stimulus["task__scene__name"], stimulus["task__path_id"], sum(sums) / sum(n), n, means)
-        )
-    return sorted(results, key=lambda route: (route.mean, route.scene, route.path_id))
+        mean = None if paired else sum(sums) / sum(n)
+        results.append(RouteResult(stimulus["task__scene__name"], stimulus["task__path_id"], mean, n, means))
+    return sorted(results, key=lambda one: ((one.means[0] if paired else one.mean) or 0, one.scene, one.path_id))
 
 
 def order_effects(observed: Observations, focus: Focus) -> Order | None:
@@ -122,9 +121,12 @@ def order_effects(observed: Observations, focus: Focus) -> Order | None:
         return None
     later, sample = (position >= count // 2).astype(int), observed.sample
     halves = Sample(sample.participant, sample.route, later)
-    change = contrast(halves, observed.column(focus.measure)[:, None], [focus.measure], HALVES)
+    change = (
+        [] if observed.paired else contrast(halves, observed.column(focus.measure)[:, None], [focus.measure], HALVES)
+    )
+    places = range(0 if observed.paired else min(count, MOST_POSITIONS))
     return Order(
-        positions=[focus.estimate(observed, position == place) for place in range(min(count, MOST_POSITIONS))],
+        positions=[focus.estimate(observed, position == place) for place in places],
         change=change[0] if change else None,
         first_only=Part.of("First route only", observed[position == 0], focus),
         halves=split(observed, focus, "order", later, HALVES),

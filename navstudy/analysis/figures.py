@@ -94,15 +94,16 @@ def routes_figure(analysis: Analysis) -> Figure:
     width = 492 / len(routes)
     for place, route in enumerate(routes):
         middle, reach = round(44 + width * (place + 0.5), 1), round(0.4 * width, 1)
-        shapes.append(Line(middle - reach, axis(route.mean), middle + reach, axis(route.mean), INK, 1.5))
+        if route.mean is not None:
+            shapes.append(Line(middle - reach, axis(route.mean), middle + reach, axis(route.mean), INK, 1.5))
         for number, mean in enumerate(route.means[: len(COLOURS)]):
             x = round(middle + 0.7 * width * ((number + 0.5) / len(conditions) - 0.5), 1)
             shapes += [] if mean is None else [Dot(x, axis(mean), 3.5 if len(routes) < 50 else 2, COLOURS[number])]
-    shapes.append(Text(290, 242, "Routes, from the lowest mean to the highest", "middle", MUTED, 12))
+    shapes.append(Text(290, 242, f"Routes, {analysis.route_order}", "middle", MUTED, 12))
     for number, condition in enumerate(conditions):
         x, y = 50 + 168 * (number % 3), 264 + 18 * (number // 3)
         shapes += [Dot(x, y - 4, 4, COLOURS[number]), Text(x + 9, y, _cut(condition.name), size=12)]
-    caption = "Each dot is one condition's mean on a route, and each dash the route's mean."
+    caption = "Each dot is one condition's mean on a route" + ", and each dash the route's mean" * analysis.pooled + "."
     caption += f" One route in {step} is drawn." * (step > 1)
     caption += f" The first {len(COLOURS)} conditions are drawn." * (len(conditions) < len(analysis.conditions))
     return _marked(analysis, Figure("routes", f"{measure.name} by route", caption, y + 8, shapes))

@@ -97,6 +97,15 @@ class Analysis:
     def contrasts_in(self, key: str) -> list[Contrast]:
         return [one for one in self.contrasts if one.measure == key]
 
+    @property
+    def pooled(self) -> bool:
+        """Whether routes have a mean over all conditions."""
+        return all(route.mean is not None for route in self.routes)
+
+    @property
+    def route_order(self) -> str:
+        return "from the lowest mean to the highest" if self.pooled else "by the first condition's mean"
+
     def to_json(self) -> dict[str, Any]:
         conditions = {}
         for condition in self.conditions:

@@ -93,6 +93,7 @@ class Kind(ABC):
     name: ClassVar[str]  # as in a study file
     title: ClassVar[str]
     activity: ClassVar[str]  # what a participant is doing, for the monitor
+    placing: ClassVar[str] = ""  # where a trial's condition stands, if the trial shows others too
     stage: ClassVar[type[Stage]]
     state: ClassVar[type]  # the TypedDict that Stage.told gives
     settings: ClassVar[type[Section]] = Section  # the study file's `settings`

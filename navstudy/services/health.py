@@ -18,6 +18,7 @@ from navstudy.models import Scene, Study
 from navstudy.services.caching import Recent
 
 STARTED, WORKER_ALIVE, NOT_SAVING = "started", "worker-alive", "not-saving"
+LOST_IMAGES = "missing tiles"
 WORKER_SILENCE_SECONDS = 30
 FAILURE_SECONDS = 15  # browsers that cannot save try again more often than this
 FULL_BYTES, LOW_BYTES = 8 << 20, 500 << 20
@@ -29,6 +30,10 @@ class Problem:
     text: str
     stops_saving: bool = False
     stops_jobs: bool = False
+
+    @property
+    def stops_joins(self) -> bool:
+        return self.stops_saving or self.code == LOST_IMAGES
 
 
 DATABASE = Problem("database", "The database cannot be reached, so nothing is saved and nobody can join.", True)
@@ -113,7 +118,7 @@ def _find_lost_images(study_id: int) -> list[Problem]:
     for name, panoramas in scenes.order_by("name").values_list("name", "panoramas"):
         if lost := [at for at, (folder, grid) in panoramas.items() if not _is_whole(folder, grid)]:
             text = f"Scene {name} has lost images, as at viewpoint {lost[0]}, so nobody can join its studies."
-            found.append(Problem("missing tiles", f"{text} Import the scene again to repair it."))
+            found.append(Problem(LOST_IMAGES, f"{text} Import the scene again to repair it."))
     return found
 
 

@@ -26,5 +26,10 @@ class Observations:
         trials = list(compress(self.trials, kept))
         return Observations(self.sample[kept], self.measures, self.values[kept], trials, self.stimuli)
 
+    @property
+    def paired(self) -> bool:
+        """If trials compare conditions, one's gain is another's loss, and a mean over all of them says nothing."""
+        return len({trial["id"] for trial in self.trials}) < len(self.trials)
+
     def column(self, measure: Measure) -> Floats:
         return self.values[:, self.measures.index(measure)]

@@ -15,8 +15,8 @@ function clock(ms: number): string {
   return `${Math.floor(ms / 60_000)}:${String(Math.floor(ms / 1000) % 60).padStart(2, "0")}`;
 }
 
-const happenings = recording.events.flatMap((event) => {
-  const words = event.t <= timeline.duration && describe(event, recording.segments);
+const happenings = recording.events.flatMap((event, number) => {
+  const words = event.t <= timeline.duration && describe(number, recording);
   if (!words) return [];
   const button = element("button", { type: "button", class: "small" }, element("small", {}, clock(event.t)), words);
   button.onclick = () => seek(event.t);

@@ -216,6 +216,8 @@ def test_marking_by_mouse_touch_and_keyboard(new_page, site):
     for key in ("ArrowRight", "Shift+ArrowRight", "ArrowRight", "ArrowRight", "Space"):
         page.keyboard.press(key)
     expect(listed).to_have_text(["ahead 🙂", "the", "turn left"])
+    page.keyboard.press("Tab")
+    expect(page.get_by_label("Correction of “ahead 🙂”")).to_be_focused()
     press(page, "Unmark “the”")
     page.get_by_label("Correction of “turn left”").fill("turn right")
     walk(page, lambda: press(page, "Next step"))

@@ -150,6 +150,7 @@ def watched(client_for, monkeypatch, tmp_path):
         return SimpleNamespace(
             check=(check.status_code, check.text.replace("disk low\n", "").strip() or "ok"),
             monitor=client_for(study.owner).get(f"/studies/{study.slug}/monitor/").text,
+            overview=client_for(study.owner).get(f"/studies/{study.slug}/").text,
             joins=client_for().get(f"/s/{study.slug}/").status_code == 200,
         )
 
@@ -182,6 +183,7 @@ def test_a_lost_tile_stops_new_joins_until_it_is_back(watched):
         tile.write_bytes(content)
     assert (now.check, now.joins) == ((200, "missing tiles"), False)
     assert "Scene grid has lost images, as at viewpoint at-1-2" in now.monitor
+    assert "has lost images" in now.overview and "has lost images" not in watched().overview
     assert watched().joins
 
 

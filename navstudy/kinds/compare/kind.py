@@ -21,6 +21,7 @@ class Compare(JudgingKind):
     name = "compare"
     title = "People compare sources"
     activity = "Comparing"
+    placing = "shown as A"
     stage = CompareStage
     state = CompareState
     templates = {

@@ -37,7 +37,8 @@ class Ballot:
 
     @property
     def disputed(self) -> bool:
-        return any(0 < count < len(self.answers) for count in self.votes)
+        """Whether people differ on which words are wrong, or on how to correct them."""
+        return any(count < len(self.answers) for counts in self.proposals.values() for count in counts.values())
 
     @cached_property
     def voted(self) -> list[Span]:

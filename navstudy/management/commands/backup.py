@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from navstudy.management import base
+from navstudy.services import health
 from navstudy.services.backups import back_up
 
 
@@ -15,3 +16,6 @@ class Command(base.Command):
     def run(self, **options: Any) -> None:
         back_up(options["file"])
         self.say(f"Wrote {options['file']}. It holds participants' data and the site's secret, so keep it private.")
+        for problem in health.problems():
+            if problem.code == health.LOST_IMAGES:
+                self.say(f"{problem.text} The backup lacks them too.")

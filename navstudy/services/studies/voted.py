@@ -46,7 +46,7 @@ def settle(study: Study, stimulus_id: int, chosen: Collection[str] | None, seen:
         if any(one.overlaps(following) for one, following in pairwise(gold)):
             raise InputError("Two of the chosen marks overlap. Keep one of them.")
         Settlement.objects.update_or_create(stimulus=ballot.stimulus, defaults={"gold": dump_spans(gold)})
-    action = f"{'Let the vote stand on' if chosen is None else 'Settled'} {ballot.stimulus.task.instr_id}"
+    action = f"{'Took back the decision on' if chosen is None else 'Settled'} {ballot.stimulus.task.instr_id}"
     Decision.objects.create(study=study, user=user, action=action[:200])
 
 

@@ -10,6 +10,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 
 from navcore.spans import Span, segments
+from navstudy.kinds.mark.stage import words_in
 from navstudy.kinds.mark.votes import Ballot, ballots_of
 from navstudy.models import Study
 from navstudy.services.export import Selection
@@ -17,7 +18,7 @@ from navstudy.services.studies import voted
 from navstudy.web.researcher.access import back, cleaned, researcher
 from navstudy.web.researcher.kind_pages import kind_page
 
-VIEWS = {"open": "No verdict", "disputed": "Decided by majority", "agreed": "All agree", "settled": "Settled"}
+VIEWS = {"open": "No verdict", "disputed": "Decided by vote", "agreed": "All agree", "settled": "Settled"}
 
 
 class SettleForm(forms.Form):
@@ -58,7 +59,7 @@ def _act(request: HttpRequest, study: Study) -> HttpResponseBase:
         return redirect("task-set", sets[0].id)
     chosen = None if action == "vote" else request.POST.getlist("chosen")
     voted.settle(study, cleaned(SettleForm(request.POST))["stimulus"], chosen, request.POST.get("seen", ""), user)
-    messages.success(request, "The vote stands." if chosen is None else "Your decision is saved.")
+    messages.success(request, "Your decision is taken back." if chosen is None else "Your decision is saved.")
     return back(request, "marks", study.slug)
 
 
@@ -73,12 +74,13 @@ def _card(ballot: Ballot) -> dict[str, Any]:
     words = [Span(*word) for word in ballot.stimulus.content["words"]]
     standing = ballot.voted if ballot.settled is None else ballot.settled
     ticked = {voted.option(span, correction) for span in standing for correction in span.suggestions}
+    wrong = {word for span in standing for word in words_in(span, ballot.stimulus.content["words"])}
     return {
         "ballot": ballot,
         "people": people,
         "seen": voted.version(ballot),
         "pieces": [
-            (piece, votes := 0 if word is None else ballot.votes[word], "most" if 2 * votes > people else "some")
+            (piece, 0 if word is None else ballot.votes[word], "most" if word in wrong else "some")
             for piece, word in segments(text, words)
         ],
         "options": [

@@ -59,7 +59,8 @@ export class Timeline {
 }
 
 /** What to list for an event; nothing for the ones that the view itself shows. */
-export function describe(event: StoredEvent, segments: Segment[] = []): string | null {
+export function describe(number: number, { events, segments = [] }: Recording): string | null {
+  const event = events[number]!;
   const span = "highlight" in event ? segments.find((segment) => segment.highlight === event.highlight) : undefined;
   switch (event.kind) {
     case "move":
@@ -79,7 +80,9 @@ export function describe(event: StoredEvent, segments: Segment[] = []): string |
     case "check":
       return event.reached ? "Checked: at the goal" : "Checked: not at the goal";
     case "visibility":
-      return event.visible ? "Came back" : "Hid the tab";
+      return event.visible ? "Came back" : events[number + 1]?.kind === "show" ? "Left the page" : "Hid the tab";
+    case "show":
+      return number ? "Loaded the page again" : null;
     case "stop":
       return "Stopped";
     case "answer":

@@ -79,6 +79,11 @@ def test_the_vote(answers, gold):
     assert labels(ballot.gold) == gold
 
 
+@pytest.mark.parametrize(("other", "disputed"), [(LEFT, False), (TURN_LEFT, True), ((8, 8, "around"), True)])
+def test_people_agree_only_if_their_marks_and_corrections_do(other, disputed):
+    assert ballots_of(Selection(marked([LEFT], [other])).counted())[0].disputed == disputed
+
+
 def test_someone_whom_the_plan_rules_out_has_no_vote():
     study = kind_study("mark", ROUTES[:1], plan={"exclude": ["many_marks"]})
     for answer in ([], [], [(0, 10, "")], [(0, 10, "")], [(0, 10, "")]):
@@ -100,6 +105,7 @@ def test_a_tie_is_settled_and_becomes_gold_labels_in_a_new_task_set(client_for):
     form = {"action": "settle", "stimulus": values("stimulus"), "seen": values("seen")}
     assert "overlap" in client.post(page, form | {"chosen": [turn_left, left]}, follow=True).text
     client.post(page, form | {"chosen": [ahead, turn_left]})
+    assert re.findall(r'<mark class="most".*?>(.*?)<', client.get(page).text) == ["ahead", "turn", "left"]
     assert "settled again" in client.post(page, form, follow=True).text
     for _ in range(2):
         client.post(page, {"action": "tasks"})

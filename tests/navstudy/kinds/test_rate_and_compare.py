@@ -5,6 +5,7 @@ import pytest
 from scipy.special import expit
 
 from navstudy.analysis import analyze
+from navstudy.analysis.report import as_html
 from navstudy.models import Participant, Trial
 from navstudy.services.export import Selection
 from navstudy.services.export.trials import staged, trial_rows
@@ -84,6 +85,10 @@ def test_choices_give_win_rates_a_ranking_and_the_bias_by_position():
     assert [pair["wins"]["mean"] for pair in accurate["pairs"]] == [1, 1, 0.5]
     assert (accurate["first_chosen"]["mean"], accurate["neither"]["mean"]) == (0.5, pytest.approx(1 / 3))
     assert (clear["first_chosen"]["mean"], {row["rank"] for row in clear["ranking"]}) == (1, {1})
+    assert {route["mean"] for route in results["routes"]} == {None}, "over both sources it is always a half"
+    assert (results["order"]["positions"], results["order"]["change"]) == ([], None)
+    report = as_html(analyze(study))
+    assert "Contrasts by order" in report and "By place in the order" not in report and ">All<" not in report
     rows = list(trial_rows(staged(Selection(study))))
     assert {row["winner_accurate"] for row in rows} == {"secret source 2", None}
     assert all(row["winner_clear"] == row["source_a"] != row["source_b"] for row in rows)

@@ -88,6 +88,6 @@ export class MarkPlayer extends GuidedPlayer<MarkState> {
       byId("instruction").querySelector<HTMLElement>('[tabindex="0"]')?.focus();
     };
     const quoted = element("mark", { lang: language, dir: "auto" }, words);
-    return element("li", {}, quoted, unmark, correction, element("label", {}, remove, gettext("Delete these words")));
+    return element("li", {}, quoted, correction, element("label", {}, remove, gettext("Delete these words")), unmark);
   }
 }
