@@ -5,7 +5,6 @@ import html
 import os
 import re
 import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -53,7 +52,7 @@ page_sequence = [Walk]
 
 
 def confirmed_each_second(folder: Path, clients: int, duration: float) -> float:
-    subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
+    subprocess.run(["python3.14", "-m", "venv", folder / "venv"], check=True)  # oTree refuses anything newer
     subprocess.run([folder / "venv/bin/pip", "install", "--quiet", "otree"], check=True, capture_output=True)
     project = folder / "project"
     for part in ("log", "_static"):

@@ -36,7 +36,8 @@ def measure() -> Iterator[Row]:
         run("import_scenes", DEMO, home=(home := Path(name, "home")))
         weigh_down(home)
         yield from tiles(home)
-        yield from crowd(home)
+        for size in (PEOPLE // 2, 3 * PEOPLE // 4, PEOPLE):
+            yield from crowd(home, size)
         rate = events_each_second(home)
         yield "Confirmed events a second, 200 sockets, one event a message", f"{rate:,.0f}", "2,000"
         peer = otree_peer.confirmed_each_second(Path(name, "otree"), 200, SECONDS)
@@ -85,7 +86,7 @@ def tiles(home: Path) -> Iterator[Row]:
     yield f"Tiles of {size / 1000:.0f} KB for each of the server's CPU-seconds", f"{rate:,.0f}", "10,000"
 
 
-def crowd(home: Path, size: int = PEOPLE) -> Iterator[Row]:
+def crowd(home: Path, size: int) -> Iterator[Row]:
     launch(home, slug := f"crowd-{size}")
     with Site("serve", "--no-worker", home=home) as site:
         people, researcher = [Visitor(site.url, slug, number) for number in range(size)], signed_in(site, home)
