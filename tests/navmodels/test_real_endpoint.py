@@ -11,7 +11,7 @@ COMPASS = Path(__file__).parents[1] / "data/compass"
 def test_a_real_model_sees_the_pictures_and_its_prose_is_not_taken_for_a_verdict(tmp_path):
     tasks = write_json(tmp_path / "tasks.json", [task_record(0, ["a", "b"], scan="compass")])
     (prompt := tmp_path / "prompt.txt").write_text("What colour is the first picture? Answer in one word.")
-    with served_small_model(tmp_path / "model", 128) as endpoint:
+    with served_small_model(tmp_path / "model", 256) as endpoint:
         options = [tasks, "--scenes", COMPASS, *endpoint, "--prompt", prompt, "--parameters", '{"max_tokens": 40}']
         (spoken,) = json.loads(run("speak", *options, home=tmp_path).stdout)
         (blind,) = json.loads(run("speak", *options, "--picture-size", 0, home=tmp_path).stdout)
