@@ -18,7 +18,6 @@ from navstudy.models import Scene, Study
 from navstudy.services.caching import Recent
 
 STARTED, WORKER_ALIVE, NOT_SAVING = "started", "worker-alive", "not-saving"
-LOST_IMAGES = "missing tiles"
 WORKER_SILENCE_SECONDS = 30
 FAILURE_SECONDS = 15  # browsers that cannot save try again more often than this
 FULL_BYTES, LOW_BYTES = 8 << 20, 500 << 20
@@ -30,10 +29,6 @@ class Problem:
     text: str
     stops_saving: bool = False
     stops_jobs: bool = False
-
-    @property
-    def stops_joins(self) -> bool:
-        return self.stops_saving or self.code == LOST_IMAGES
 
 
 DATABASE = Problem("database", "The database cannot be reached, so nothing is saved and nobody can join.", True)
@@ -83,16 +78,21 @@ def problems(study: Study | None = None) -> list[Problem]:
     if settings.REDIS_URL and not _broker_answers(settings.REDIS_URL):
         found.append(NO_BROKER)
     try:
-        studies = [study.id] if study else Study.objects.filter(status=Study.Status.OPEN).values_list("id", flat=True)
-        return found + list(dict.fromkeys(problem for pk in studies for problem in _lost_images(pk)))
+        return found + lost_images(study)
     except Error:
         connection.close()
         return [DATABASE, *found]
 
 
-def can_join(study: Study) -> bool:
+def lost_images(study: Study | None = None) -> list[Problem]:
+    """Of one study, or of all that are open."""
+    studies = [study.id] if study else Study.objects.filter(status=Study.Status.OPEN).values_list("id", flat=True)
+    return list(dict.fromkeys(problem for pk in studies for problem in _lost_images(pk)))
+
+
+def stopping_joins(study: Study) -> list[Problem]:
     """Someone who would not be saved, or would meet a hole in a panorama, is better asked to come back."""
-    return not any(problem.stops_saving for problem in _storage_problems()) and not _lost_images(study.id)
+    return [problem for problem in _storage_problems() if problem.stops_saving] + lost_images(study)
 
 
 def _storage_problems() -> list[Problem]:
@@ -118,7 +118,7 @@ def _find_lost_images(study_id: int) -> list[Problem]:
     for name, panoramas in scenes.order_by("name").values_list("name", "panoramas"):
         if lost := [at for at, (folder, grid) in panoramas.items() if not _is_whole(folder, grid)]:
             text = f"Scene {name} has lost images, as at viewpoint {lost[0]}, so nobody can join its studies."
-            found.append(Problem(LOST_IMAGES, f"{text} Import the scene again to repair it."))
+            found.append(Problem("missing tiles", f"{text} Import the scene again to repair it."))
     return found
 
 

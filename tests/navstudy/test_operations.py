@@ -171,16 +171,17 @@ def test_a_full_disk_or_a_database_that_refuses_to_save_stops_new_joins(watched,
         assert "The disk is full" in now.monitor
 
 
-def test_a_lost_tile_stops_new_joins_until_it_is_back(watched):
+def test_a_lost_tile_stops_new_joins_until_it_is_back(watched, tmp_path):
     folder, _ = Scene.objects.get(name="grid").panoramas["at-1-2"]
     tile = settings.PANORAMA_ROOT / folder / "3-0-0.webp"
     assert watched().joins
     content = tile.read_bytes()
     try:
         tile.unlink()
-        now = watched()
+        now, backup = watched(), run("backup", tmp_path / "backup.tar")
     finally:
         tile.write_bytes(content)
+    assert "Scene grid has lost images" in backup.stderr
     assert (now.check, now.joins) == ((200, "missing tiles"), False)
     assert "Scene grid has lost images, as at viewpoint at-1-2" in now.monitor
     assert "has lost images" in now.overview and "has lost images" not in watched().overview

@@ -16,6 +16,5 @@ class Command(base.Command):
     def run(self, **options: Any) -> None:
         back_up(options["file"])
         self.say(f"Wrote {options['file']}. It holds participants' data and the site's secret, so keep it private.")
-        for problem in health.problems():
-            if problem.code == health.LOST_IMAGES:
-                self.say(f"{problem.text} The backup lacks them too.")
+        for problem in health.lost_images():
+            self.say(f"{problem.text} The backup lacks them too.")

@@ -104,7 +104,7 @@ def _admit(request: HttpRequest, study: Study, entry: Entry) -> HttpResponse:
     token = token_in(request, study)
     if known := enrolment.returning(study, token, entry):
         return redirect("walk", known.token)
-    if study.status == Study.Status.OPEN and not health.can_join(study):
+    if study.status == Study.Status.OPEN and health.stopping_joins(study):
         return exit_page(request, study, "unavailable", entry=entry)
     if request.method == "POST":
         return (

@@ -50,7 +50,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         "task_sets": study.task_sets,
         "launch_job": launch_job,
         "obstacles": [found for found in health.problems(study) if found.stops_jobs] if launching else [],
-        "faults": health.problems(study) if study.status == Study.Status.OPEN else [],
+        "faults": health.stopping_joins(study) if study.status == Study.Status.OPEN else [],
         "detector_job": detector_job,
         "dry_run_job": study.jobs.filter(kind=Job.Kind.DRY_RUN).last(),
         "rehearsed": rehearsed,
