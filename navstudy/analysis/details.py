@@ -121,12 +121,12 @@ def order_effects(observed: Observations, focus: Focus) -> Order | None:
         return None
     later, sample = (position >= count // 2).astype(int), observed.sample
     halves = Sample(sample.participant, sample.route, later)
-    change = (
-        [] if observed.paired else contrast(halves, observed.column(focus.measure)[:, None], [focus.measure], HALVES)
-    )
-    places = range(0 if observed.paired else min(count, MOST_POSITIONS))
+    change, positions = [], []
+    if not observed.paired:
+        change = contrast(halves, observed.column(focus.measure)[:, None], [focus.measure], HALVES)
+        positions = [focus.estimate(observed, position == place) for place in range(min(count, MOST_POSITIONS))]
     return Order(
-        positions=[focus.estimate(observed, position == place) for place in places],
+        positions=positions,
         change=change[0] if change else None,
         first_only=Part.of("First route only", observed[position == 0], focus),
         halves=split(observed, focus, "order", later, HALVES),
