@@ -2,10 +2,9 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NotRequired
+from typing import Literal, NotRequired, TypedDict
 
 import numpy as np
-from typing_extensions import TypedDict
 
 from navcore.metrics import METRICS, score_walk
 from navcore.scenes import Scene

@@ -2,10 +2,9 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypedDict
 
 from pydantic import ConfigDict, Field, StringConstraints, with_config
-from typing_extensions import TypedDict
 
 from navcore.scenes import Scene
 from navcore.spans import DELETE, Span

@@ -3,13 +3,12 @@ protocol. The socket holds no state of a trial, so any process can take over aft
 
 import asyncio
 from contextlib import suppress
-from typing import Annotated, Any, Literal, NotRequired
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 import orjson
 from channels.db import database_sync_to_async
 from django.db import Error
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
-from typing_extensions import TypedDict
 
 from navstudy.models import Participant
 from navstudy.services.trials.enrolment import holder_of

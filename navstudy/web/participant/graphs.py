@@ -3,7 +3,7 @@
 import gzip
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, NotRequired
+from typing import Any, NotRequired, TypedDict
 
 import orjson
 from django.contrib.auth.decorators import login_not_required
@@ -11,7 +11,6 @@ from django.db.models import BigIntegerField
 from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import reverse
 from django.views.decorators.http import require_safe
-from typing_extensions import TypedDict
 
 from navstudy.models import Scene, Trial
 from navstudy.services.prepared import prepared

@@ -1,8 +1,6 @@
 """A question as the browser is told of it: in the study's language, and with nothing of scoring or screening."""
 
-from typing import Literal, NotRequired, cast
-
-from typing_extensions import TypedDict
+from typing import Literal, NotRequired, TypedDict, cast
 
 from navstudy.kinds.questions import number_range
 from navstudy.models.questions import MAX_TEXT, BaseQuestion, QuestionnaireQuestion

@@ -1,9 +1,8 @@
 """All that the browser is told about a trial: what every kind has, and what its Stage adds."""
 
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict
 
 from django.utils import timezone
-from typing_extensions import TypedDict
 
 from navstudy.models import Participant, Trial
 from navstudy.services.languages.activation import in_language
